@@ -1,0 +1,116 @@
+use serde::Serialize;
+
+use super::{JobId, Lane, Span, Time, Token};
+
+/// How an attempt ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, strum::FromRepr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[repr(u8)]
+pub enum Outcome {
+    /// Exit code 0.
+    Succeeded = 0,
+    /// Another exit code.
+    Exit = 1,
+    /// A signal that padq did not send.
+    Signal = 2,
+    /// Stopped at its timeout.
+    Timeout = 3,
+    /// It could not be started.
+    Spawn = 4,
+    /// The process that ran it died, so its result is unknown.
+    Lost = 5,
+    /// Stopped on request.
+    Killed = 6,
+}
+
+/// One finished try of a job.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// Counts from 1, and goes on across replays.
+    pub number: u32,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The code as a shell gives it: 128+N for a signal, 124 for a timeout, 126 or 127 if it could not start.
+    pub exit_code: Option<u8>,
+    /// What went wrong, in words.
+    pub error: Option<String>,
+    /// The last progress that it reported.
+    pub percent: u8,
+    /// When it was claimed.
+    pub started_at: Time,
+    /// When its end was recorded.
+    pub finished_at: Time,
+}
+
+/// An attempt under way.
+#[derive(Clone, Debug)]
+pub struct Running {
+    pub job: JobId,
+    pub attempt: u32,
+    pub lane: Lane,
+    /// The dispatcher or `run` caller that started it.
+    pub owner: Token,
+    /// How many slots that dispatcher fills at most.
+    pub owner_limit: u32,
+    /// Where its owner notes its pid. No two running attempts have the same.
+    pub seat: u32,
+    pub started_at: Time,
+    pub deadline: Option<Time>,
+    pub stop_requested: bool,
+    pub percent: u8,
+    pub progress: Option<String>,
+}
+
+/// What an ending means for the job's retries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Usual,
+    /// Another try would end the same way.
+    Final,
+    /// Not the job's fault: it is tried again later and uses up no retry.
+    Outage,
+}
+
+/// How an attempt ended, on its way to being recorded.
+#[derive(Clone, Debug)]
+pub struct Ending {
+    pub outcome: Outcome,
+    pub exit_code: Option<u8>,
+    pub error: Option<String>,
+    pub verdict: Verdict,
+}
+
+impl Ending {
+    fn failure(outcome: Outcome, exit_code: Option<u8>, error: String) -> Self {
+        Self { outcome, exit_code, error: Some(error), verdict: Verdict::Usual }
+    }
+
+    pub fn exited(code: u8) -> Self {
+        match code {
+            0 => Self { outcome: Outcome::Succeeded, exit_code: Some(0), error: None, verdict: Verdict::Usual },
+            _ => Self::failure(Outcome::Exit, Some(code), format!("exit code {code}")),
+        }
+    }
+
+    pub fn signalled(signal: u8) -> Self {
+        Self::failure(Outcome::Signal, Some(128 + signal), format!("ended by signal {signal}"))
+    }
+
+    pub fn timed_out(timeout: Span) -> Self {
+        Self::failure(Outcome::Timeout, Some(124), format!("timed out after {timeout}"))
+    }
+
+    pub fn unstarted(exit_code: u8, error: String, verdict: Verdict) -> Self {
+        Self { verdict, ..Self::failure(Outcome::Spawn, Some(exit_code), error) }
+    }
+
+    pub fn lost() -> Self {
+        Self::failure(Outcome::Lost, None, "lost: the padq process that ran it died, so its result is unknown".into())
+    }
+
+    pub fn killed(exit_code: Option<u8>) -> Self {
+        Self::failure(Outcome::Killed, exit_code.filter(|code| *code != 0), "killed on request".into())
+    }
+}

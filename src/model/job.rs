@@ -1,0 +1,149 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Argv, EnvironmentId, JobId, Lane, Line, Mode, Need, Policy, Stage, Time, Token, Turn};
+
+/// A job as it is stored. `store/schema/1.sql` describes each field.
+///
+/// The serialized form is only what a batch spools before it takes the write lock.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub command: Option<Argv>,
+    pub subject: Option<String>,
+    pub details: Option<String>,
+    pub label: Option<String>,
+    pub source: Option<String>,
+    pub needs: Vec<Need>,
+    pub priority: i32,
+    pub lane: Lane,
+    pub lane_is_fixed: bool,
+    pub policy: Policy,
+    pub payload: Option<StoredPayload>,
+    pub key: Option<String>,
+    pub fingerprint: Option<i64>,
+    pub not_before: Option<Time>,
+    pub expires_at: Option<Time>,
+    pub preview: Option<Preview>,
+    pub has_parents: bool,
+    pub caller: Option<Token>,
+    pub host: Option<JobId>,
+    pub while_paused: bool,
+
+    #[serde(skip)]
+    pub id: JobId,
+    #[serde(skip)]
+    pub turn: Turn,
+    #[serde(skip)]
+    pub stage: Stage,
+    #[serde(skip)]
+    pub bench: Option<Line>,
+    #[serde(skip)]
+    pub environment: Option<EnvironmentId>,
+    #[serde(skip)]
+    pub overrides: Option<EnvironmentId>,
+    #[serde(skip)]
+    pub has_cooled: bool,
+    #[serde(skip)]
+    pub attempts: u32,
+    #[serde(skip)]
+    pub failures: u32,
+    #[serde(skip)]
+    pub outages: u32,
+    #[serde(skip)]
+    pub note: Option<String>,
+    #[serde(skip)]
+    pub enqueued_at: Time,
+    #[serde(skip)]
+    pub started_at: Option<Time>,
+    #[serde(skip)]
+    pub finished_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredPayload {
+    pub size: u64,
+    /// Its name in the payload folder. `None` if it is in the database, or no longer kept.
+    pub file: Option<String>,
+}
+
+/// How far the handler's preview of a message has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Preview {
+    Wanted {
+        failures: u32,
+    },
+    /// Its padlocks are known, but an earlier job's are not yet.
+    Done,
+}
+
+impl Job {
+    /// The lines in which it stands while eligible, each once: its padlocks, the instance mutex and its source.
+    pub fn lines(&self) -> Vec<Need> {
+        let mut lines = self.needs.clone();
+        // Where a padlock is named twice, the stronger mode sorts first and stays.
+        lines.sort_unstable_by(|a, b| (&a.line, a.mode).cmp(&(&b.line, b.mode)));
+        lines.dedup_by(|a, b| a.line == b.line);
+        lines.extend(self.source.as_deref().map(|source| Need::new(Line::source(source), Mode::Exclusive)));
+        lines
+    }
+
+    pub fn padlocks(&self, mode: Option<Mode>) -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        for need in self.needs.iter().filter(|need| mode.is_none_or(|mode| need.mode == mode)) {
+            let name = need.line.padlock_name().filter(|name| !names.iter().any(|known| known == name));
+            names.extend(name.map(String::from));
+        }
+        names
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        self.needs.iter().any(|need| need.line.is_instance())
+    }
+
+    /// Whether it belongs to `padq run`.
+    pub fn is_run_by_caller(&self) -> bool {
+        self.lane == Lane::Caller
+    }
+
+    /// Whether it is a `run` that pauses do not hold up.
+    pub fn ignores_pauses(&self) -> bool {
+        self.while_paused || self.host.is_some()
+    }
+
+    /// Whether it was cancelled only because a job that it depends on has failed, and returns with that job.
+    pub fn is_revivable(&self) -> bool {
+        self.stage == Stage::Cancelled && self.has_parents
+    }
+
+    /// Whether it has finished but may yet be pending again.
+    pub fn is_replayable(&self) -> bool {
+        self.is_revivable() || self.stage == Stage::Failed && !self.is_run_by_caller()
+    }
+
+    /// For people: its label, else its command or subject.
+    pub fn title(&self) -> String {
+        let command = || self.command.as_ref().map(|command| Argv::quote(&command.lossy()));
+        self.label.clone().or_else(command).or_else(|| self.subject.clone()).unwrap_or_default()
+    }
+
+    /// What it adds to the total that `max_queue_size` caps, while it is unfinished.
+    pub fn filed_bytes(&self) -> u64 {
+        self.payload.as_ref().filter(|payload| payload.file.is_some()).map_or(0, |payload| payload.size)
+    }
+
+    /// Gives it its id, and with that its place in the start order.
+    pub fn number(&mut self, id: JobId) {
+        let priority = match (self.host, self.while_paused) {
+            (Some(_), _) => Turn::NESTED,
+            (None, true) => Turn::WHILE_PAUSED,
+            (None, false) => self.priority,
+        };
+        self.id = id;
+        self.turn = Turn::new(priority, id);
+    }
+
+    pub fn choose_lane(&mut self) {
+        if !self.lane_is_fixed {
+            self.lane = Lane::choose(self.priority, self.payload.as_ref().map(|payload| payload.size));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Bounds on input, set well above real use. `docs/limits.md` states them for users.
+
+use super::{Error, Result};
+
+/// Priorities run from minus this to plus this.
+pub const PRIORITY: i32 = 1_000_000;
+/// Bytes in a source, padlock, subject, key or clock name.
+pub const NAME: usize = 1024;
+/// Bytes in a label, reason or progress message.
+pub const TEXT: usize = 8192;
+pub const PADLOCKS: usize = 256;
+/// Bytes in one entry of a batch, one item of a list or one event.
+pub const ENTRY: usize = 8 << 20;
+pub const BATCH: usize = 10_000_000;
+pub const NESTING: usize = 128;
+/// Bytes in a payload field that a handler uses.
+pub const FIELD: usize = 64 << 10;
+pub const CONFIGURATION: usize = 1 << 20;
+/// Linux's `MAX_ARG_STRLEN`, less the closing NUL.
+pub const ARGUMENT: usize = (128 << 10) - 1;
+/// What `exec` takes under the usual 8 MiB stack limit, less room for padq's own variables.
+pub const EXEC: usize = (2 << 20) - (16 << 10);
+
+pub fn check_name(what: &str, name: &str) -> Result<()> {
+    if name.is_empty() {
+        return Err(Error::Invalid(format!("the {what} is empty; is a shell variable unset?")));
+    }
+    check_length(what, name, NAME)
+}
+
+pub fn check_text(what: &str, text: &str) -> Result<()> {
+    check_length(what, text, TEXT)
+}
+
+fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
+    if text.len() > most {
+        return Err(Error::Invalid(format!("the {what} has {} bytes; the limit is {most}", text.len())));
+    }
+    if text.contains('\0') {
+        return Err(Error::Invalid(format!("the {what} contains a NUL character")));
+    }
+    Ok(())
+}
+
+pub fn check_priority(priority: i32) -> Result<()> {
+    if (-PRIORITY..=PRIORITY).contains(&priority) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("priority {priority} is out of range; use -{PRIORITY} to {PRIORITY}")))
+}
+
+/// The room that these arguments or variables take in an `exec` call, each with its NUL and its pointer.
+pub fn exec_size<'a>(what: &str, words: impl Iterator<Item = &'a [u8]>) -> Result<usize> {
+    let mut size = 0;
+    for word in words {
+        if word.len() > ARGUMENT {
+            return Err(Error::Invalid(format!(
+                "{what} has {} bytes, too long for exec (the limit is {ARGUMENT}); pass it as a payload",
+                word.len()
+            )));
+        }
+        size += word.len() + 1 + size_of::<usize>();
+    }
+    Ok(size)
+}

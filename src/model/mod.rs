@@ -1,0 +1,47 @@
+//! The words of the domain: jobs, attempts, lanes, padlocks, settings and errors. No I/O.
+
+mod argv;
+mod attempt;
+mod clock;
+mod environment;
+mod error;
+mod event;
+mod fields;
+mod filter;
+mod handler;
+mod id;
+mod job;
+mod lane;
+pub mod limits;
+mod line;
+mod pause;
+mod policy;
+mod settings;
+mod size;
+mod spec;
+mod stage;
+mod template;
+pub mod text;
+mod time;
+
+pub use argv::{Argv, CommandText};
+pub use attempt::{Attempt, Ending, Outcome, Running, Verdict};
+pub use clock::{ClockSettings, Firing, Limit, Rule};
+pub use environment::{Environment, EnvironmentId};
+pub use error::{Error, IoContext, Result};
+pub use event::{Change, Event, JobEvent};
+pub use fields::Fields;
+pub use filter::{Filter, Selection};
+pub use handler::Handler;
+pub use id::{JobId, Token, Turn};
+pub use job::{Job, Preview, StoredPayload};
+pub use lane::Lane;
+pub use line::{Line, Mode, Need};
+pub use pause::{Pause, Scope};
+pub use policy::{Backoff, Policy};
+pub use settings::Settings;
+pub use size::Size;
+pub use spec::{JobSpec, Parent, Payload, Work};
+pub use stage::{Stage, State};
+pub use template::Template;
+pub use time::{Span, Time};

@@ -1,0 +1,203 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ClockSettings, Error, Handler, Job, Lane, Line, Outcome, Policy, Result, Size, Span, limits};
+
+/// A queue's configuration. `docs/configuration.md` describes each key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub parallel: NonZeroU32,
+    pub retry_limit: u32,
+    pub retry_delay: Span,
+    pub kill_grace: Span,
+    pub busy_timeout: Span,
+    pub lock_cooldown: Span,
+    pub max_preview_failures: NonZeroU32,
+    pub preview_timeout: Span,
+    pub upgrade_lead: Span,
+    pub inline_limit: Size,
+    pub max_queue_size: Size,
+    pub keep_finished: Option<Span>,
+    pub copy_dir: Option<PathBuf>,
+    pub failure_dir: Option<PathBuf>,
+    pub failure_folders: BTreeMap<String, String>,
+    pub lanes: LaneCaps,
+    pub locks: BTreeMap<String, NonZeroU32>,
+    pub inbox: InboxSettings,
+    pub handler: BTreeMap<String, Handler>,
+    pub clock: BTreeMap<String, ClockSettings>,
+}
+
+/// How many jobs of each lane may run at once. 0 is no cap.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LaneCaps {
+    priority: u32,
+    fast: u32,
+    normal: u32,
+    slow: u32,
+    large: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct InboxSettings {
+    pub watch: Vec<PathBuf>,
+    pub subject: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            parallel: const { NonZeroU32::new(2).unwrap() },
+            retry_limit: 3,
+            retry_delay: Span::millis(100),
+            kill_grace: Span::seconds(10),
+            busy_timeout: Span::seconds(60),
+            lock_cooldown: Span::ZERO,
+            max_preview_failures: const { NonZeroU32::new(3).unwrap() },
+            preview_timeout: Span::seconds(60),
+            upgrade_lead: Span::seconds(2 * 3600),
+            inline_limit: Size(3000),
+            max_queue_size: Size(512_000 << 10),
+            keep_finished: None,
+            copy_dir: None,
+            failure_dir: None,
+            failure_folders: BTreeMap::new(),
+            lanes: LaneCaps::default(),
+            locks: BTreeMap::new(),
+            inbox: InboxSettings::default(),
+            handler: BTreeMap::new(),
+            clock: BTreeMap::new(),
+        }
+    }
+}
+
+impl Default for LaneCaps {
+    fn default() -> Self {
+        Self { priority: 0, fast: 0, normal: 0, slow: 1, large: 1 }
+    }
+}
+
+impl Default for InboxSettings {
+    fn default() -> Self {
+        Self { watch: Vec::new(), subject: "nse".into() }
+    }
+}
+
+impl Settings {
+    /// Reads TOML, and resolves its relative paths against `folder`.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self> {
+        let settings = toml::from_str::<Self>(text).map_err(|error| {
+            // The parser's own message quotes the line, which may hold a secret.
+            let line = error.span().map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
+            let error = Error::Invalid(error.message().trim().into());
+            if let Some(line) = line { error.at(format_args!("line {line}")) } else { error }
+        })?;
+        settings.resolved(folder)
+    }
+
+    /// These settings with one dotted key changed. `value` is TOML, or else plain text; empty restores the default.
+    pub fn with(&self, key: &str, value: &str, folder: &Path) -> Result<Self> {
+        let invalid = |text: &str| Error::Invalid(text.trim().into()).at(key);
+        let mut table = toml::Table::try_from(self).map_err(|error| invalid(&error.to_string()))?;
+        let mut path: toml::Table = format!("{key} = 0").parse().map_err(|_| invalid("this is not a TOML key"))?;
+        let mut place = &mut table;
+        while let Some((name, rest)) = path.into_iter().next() {
+            let toml::Value::Table(rest) = rest else {
+                match value {
+                    "" => place.remove(&name),
+                    _ => place.insert(name, value.parse().unwrap_or_else(|_| toml::Value::from(value))),
+                };
+                break;
+            };
+            let inner = place.entry(name).or_insert_with(|| toml::Table::new().into());
+            place = inner.as_table_mut().ok_or_else(|| invalid("this key is not inside a table"))?;
+            path = rest;
+        }
+        table.try_into::<Self>().map_err(|error| invalid(error.message()))?.resolved(folder)
+    }
+
+    fn resolved(mut self, folder: &Path) -> Result<Self> {
+        let rules = self.clock.values_mut().flat_map(|clock| clock.chronicle.iter_mut().chain(&mut clock.subscription));
+        self.handler.values_mut().chain(rules).for_each(|handler| handler.resolve(folder));
+        for watched in &mut self.inbox.watch {
+            *watched = folder.join(&*watched);
+        }
+        self.check()?;
+        Ok(self)
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.inline_limit.0 > limits::ENTRY as u64 {
+            return Err(Error::Invalid(format!("inline_limit is {} at most", Size(limits::ENTRY as u64))));
+        }
+        limits::check_name("inbox subject", &self.inbox.subject)?;
+        for (kind, folder) in &self.failure_folders {
+            if kind.parse::<Outcome>().is_err() && kind.parse::<u8>().is_err() {
+                return Err(Error::Invalid(format!(
+                    "failure_folders: '{kind}' is neither an outcome nor an exit code"
+                )));
+            }
+            if folder.is_empty() || !Path::new(folder).components().all(|part| matches!(part, Component::Normal(_))) {
+                return Err(Error::Invalid(format!("failure_folders: '{folder}' is not a folder inside failure_dir")));
+            }
+        }
+        for (subject, handler) in &self.handler {
+            let checked = limits::check_name("subject", subject).and_then(|()| handler.check_as_handler());
+            checked.map_err(|error| error.at(format_args!("handler \"{subject}\"")))?;
+        }
+        for (name, clock) in &self.clock {
+            let checked = limits::check_name("clock's name", name).and_then(|()| clock.check());
+            checked.map_err(|error| error.at(format_args!("clock \"{name}\"")))?;
+        }
+        Ok(())
+    }
+
+    pub fn lane_cap(&self, lane: Lane) -> Option<u32> {
+        let LaneCaps { priority, fast, normal, slow, large } = self.lanes;
+        Some([priority, fast, normal, slow, large, 0][lane as usize]).filter(|cap| *cap > 0)
+    }
+
+    pub fn capacity(&self, line: &Line) -> u32 {
+        line.padlock_name().and_then(|name| self.locks.get(name)).map_or(1, |capacity| capacity.get())
+    }
+
+    pub fn handler_for(&self, subject: &str) -> Option<&Handler> {
+        self.handler.get(subject).or_else(|| self.handler.get("*"))
+    }
+
+    pub fn no_handler(&self, subject: &str) -> String {
+        let known = names(&self.handler);
+        format!("no handler for the subject '{subject}' (configured: {known}); add one with `padq config apply`")
+    }
+
+    pub fn clock_named(&self, name: &str) -> Result<&ClockSettings> {
+        let unknown = || Error::Invalid(format!("there is no clock '{name}' (configured: {})", names(&self.clock)));
+        self.clock.get(name).ok_or_else(unknown)
+    }
+
+    /// The job's own policy, filled in from its handler and from the queue's defaults.
+    pub fn policy_for(&self, job: &Job) -> Policy {
+        let handler = job.subject.as_deref().and_then(|subject| self.handler_for(subject));
+        // Handlers are written to be retried. Running a deploy twice is not a safe default.
+        let retries = Some(if job.subject.is_some() { self.retry_limit } else { 0 });
+        let defaults = Policy { retries, retry_delay: Some(self.retry_delay), ..Policy::default() };
+        job.policy.or(handler.map(Handler::policy).unwrap_or_default()).or(defaults)
+    }
+
+    /// The folder inside `failure_dir` for this kind of failure.
+    pub fn failure_folder(&self, outcome: Outcome, exit_code: Option<u8>) -> String {
+        let find = |kind: &str| self.failure_folders.iter().find(|(key, _)| key.eq_ignore_ascii_case(kind));
+        let by_code = exit_code.filter(|_| outcome == Outcome::Exit).and_then(|code| find(&code.to_string()));
+        by_code.or_else(|| find(&outcome.to_string())).map_or_else(|| outcome.to_string(), |(_, folder)| folder.clone())
+    }
+}
+
+fn names<T>(table: &BTreeMap<String, T>) -> String {
+    if table.is_empty() { "none".into() } else { table.keys().cloned().collect::<Vec<_>>().join(", ") }
+}
