@@ -1,0 +1,33 @@
+//! Dependencies that are not met yet.
+
+use super::Tx;
+use crate::model::{JobId, Result};
+
+impl Tx<'_> {
+    pub fn add_dependency(&self, child: JobId, parent: JobId) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", (child, parent)).map(drop)
+    }
+
+    pub fn unmet_parents(&self, child: JobId, limit: usize) -> Result<Vec<JobId>> {
+        self.some("SELECT parent FROM dependencies WHERE child = ?", [child], limit)
+    }
+
+    /// A parent of this job that has failed or was cancelled.
+    pub fn fallen_parent(&self, child: JobId) -> Result<Option<JobId>> {
+        // Latest first: a replay brings parents back in id order, so the last is the likeliest to be still down.
+        let sql = "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent WHERE child = ? AND stage > 9 ORDER BY parent DESC";
+        self.value(sql, [child])
+    }
+
+    pub fn dependents(&self, parent: JobId, limit: usize) -> Result<Vec<JobId>> {
+        self.some("SELECT child FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent], limit)
+    }
+
+    pub fn forget_dependents(&self, parent: JobId) -> Result<()> {
+        self.run("DELETE FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent]).map(drop)
+    }
+
+    pub fn forget_parents(&self, child: JobId) -> Result<()> {
+        self.run("DELETE FROM dependencies WHERE child = ?", [child]).map(drop)
+    }
+}

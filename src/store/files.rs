@@ -1,0 +1,193 @@
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{FallocateFlags, fallocate};
+use walkdir::WalkDir;
+
+use super::beside;
+use crate::model::{IoContext, JobId, Result, Token};
+
+/// The folder `PATH.d` beside a queue, and who may use what is in it.
+///
+/// No name in it comes from a user's text, so nothing can steer a file out of its folder.
+#[derive(Clone)]
+pub struct Files {
+    root: PathBuf,
+    /// The mode of a file. Whoever may write the queue may read and write all of it; nobody else may do either.
+    mode: u32,
+    /// The queue file's owner and group, where a new file would not get them by itself.
+    owner: Option<u32>,
+    group: Option<u32>,
+}
+
+impl Files {
+    /// Bytes of the signals file that are set aside at once, so that a full disk does not silence it.
+    const SIGNALS: u64 = 8192;
+
+    pub(super) fn private(queue: &Path) -> Self {
+        Self { root: beside(queue, ".d"), mode: 0o600, owner: None, group: None }
+    }
+
+    /// The files of an existing queue, brought in line with the queue file's permissions if those have changed.
+    pub(super) fn adopt(queue: &Path, metadata: &Metadata) -> Result<Self> {
+        let writers = metadata.mode() & 0o022;
+        let mode = 0o600 | writers | writers << 1;
+        // Root may look at anybody's queue, and must not leave files in it that its owner cannot use.
+        let owner = (metadata.uid() != 0 && rustix::process::geteuid().is_root()).then_some(metadata.uid());
+        let group = (writers != 0 || owner.is_some()).then_some(metadata.gid());
+        let files = Self { mode, owner, group, ..Self::private(queue) };
+        // Only the owner of a file can change it, so each change here is made where it can be.
+        let exposed = metadata.mode() & 0o044 & !mode != 0;
+        if exposed || group.is_some() {
+            ["", "-wal", "-shm"].iter().for_each(|suffix| files.conform(&beside(queue, suffix), false));
+        }
+        match fs::metadata(&files.root) {
+            Ok(root)
+                if root.mode() & 0o777 == files.folder_mode() & 0o777
+                    && group.is_none_or(|group| group == root.gid()) => {}
+            Ok(_) => {
+                let entries = WalkDir::new(&files.root).contents_first(true).into_iter().flatten();
+                for entry in entries.filter(|entry| !entry.path_is_symlink()) {
+                    files.conform(entry.path(), entry.file_type().is_dir());
+                }
+            }
+            Err(_) => files.create_folder(&files.root)?,
+        }
+        Ok(files)
+    }
+
+    fn folder_mode(&self) -> u32 {
+        self.mode | (self.mode & 0o444) >> 2 | if self.mode == 0o600 { 0 } else { 0o2000 }
+    }
+
+    fn conform(&self, path: &Path, is_folder: bool) {
+        let _ = lchown(path, self.owner, self.group);
+        let _ =
+            fs::set_permissions(path, Permissions::from_mode(if is_folder { self.folder_mode() } else { self.mode }));
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn payloads(&self) -> PathBuf {
+        self.root.join("payloads")
+    }
+
+    /// A thousand jobs' logs share a folder.
+    pub fn log(&self, job: JobId, attempt: u32) -> PathBuf {
+        self.root.join(format!("logs/{}/{job}.{attempt}.log", job.0 / 1000))
+    }
+
+    /// Creates a folder and its missing parents, and makes each one's entry durable.
+    pub fn create_folder(&self, path: &Path) -> Result<()> {
+        let parent = path.parent().unwrap_or(path);
+        match fs::DirBuilder::new().mode(0o700).create(path) {
+            Ok(()) => {
+                self.conform(path, true);
+                sync_folder(parent)
+            }
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && parent.symlink_metadata().is_err() => {
+                self.create_folder(parent).and_then(|()| self.create_folder(path))
+            }
+            Err(error) => Err(error).on_queue("create", path),
+        }
+    }
+
+    /// Creates an empty file, and its folder if need be. Writes go to its end.
+    pub fn create_file(&self, path: &Path) -> Result<File> {
+        self.create_with(path, OpenOptions::new().append(true).custom_flags(libc::O_TRUNC | libc::O_NOFOLLOW))
+    }
+
+    fn create_with(&self, path: &Path, options: &mut OpenOptions) -> Result<File> {
+        let options = options.create(true).mode(self.mode);
+        let file = match options.open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.create_folder(path.parent().unwrap_or(path))?;
+                options.open(path)
+            }
+            opened => opened,
+        };
+        let file = file.on_queue("create", path)?;
+        if self.group.is_some() {
+            let _ = fchown(&file, self.owner, self.group);
+        }
+        // The umask may have taken bits away. Only the file's owner can put them back.
+        let _ = file.set_permissions(Permissions::from_mode(self.mode));
+        Ok(file)
+    }
+
+    /// Writes a file durably. It appears whole or not at all.
+    pub fn write_whole(&self, path: &Path, writer: Token, content: &mut File) -> Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        let draft = folder.join(format!(".padq-{:x}", writer.0));
+        let mut file = self.create_file(&draft)?;
+        let written =
+            io::copy(content, &mut file).and_then(|_| file.sync_all()).and_then(|()| fs::rename(&draft, path));
+        written.on_queue("write", path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
+        sync_folder(folder)
+    }
+
+    /// A file without a name, on the queue's disk and not in memory.
+    pub fn scratch(&self) -> Result<File> {
+        tempfile::tempfile_in(&self.root).on_queue("create a file in", &self.root)
+    }
+
+    pub fn signals_path(&self) -> PathBuf {
+        self.root.join("signals")
+    }
+
+    /// The file through which live processes see and wake each other. Its content is worthless once they have ended.
+    pub fn signals(&self) -> Result<File> {
+        let path = self.signals_path();
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
+        let file = options.open(&path).or_else(|_| self.create_with(&path, &mut options))?;
+        if file.metadata().on_queue("examine", &path)?.len() < Self::SIGNALS {
+            // Not every file system can set space aside; any can make the file long enough to map.
+            let _ = fallocate(&file, FallocateFlags::empty(), 0, Self::SIGNALS);
+            file.set_len(Self::SIGNALS).on_queue("write", &path)?;
+        }
+        Ok(file)
+    }
+
+    /// At most the last `most` bytes of a log. Nothing if there is none.
+    pub fn log_tail(&self, job: JobId, attempt: u32, most: u64) -> Vec<u8> {
+        let mut tail = Vec::new();
+        let _ = File::open(self.log(job, attempt)).and_then(|mut log| {
+            log.seek(io::SeekFrom::Start(log.metadata()?.len().saturating_sub(most)))?;
+            log.take(most).read_to_end(&mut tail)
+        });
+        tail
+    }
+
+    pub fn remove_logs(&self, job: JobId, attempts: u32) -> Result<()> {
+        (1..=attempts).try_for_each(|attempt| remove(&self.log(job, attempt)))
+    }
+
+    /// Removes empty log folders, but not that of the newest job, which is about to be used again.
+    pub fn remove_empty_log_folders(&self, newest: JobId) {
+        let newest = self.log(newest, 1);
+        for folder in fs::read_dir(self.root.join("logs")).into_iter().flatten().flatten() {
+            if !newest.starts_with(folder.path()) {
+                // This fails, as it should, for a folder that is not empty.
+                let _ = fs::remove_dir(folder.path());
+            }
+        }
+    }
+}
+
+/// Removes a file, if it is there.
+pub(super) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.on_queue("remove", path),
+    }
+}
+
+pub(super) fn sync_folder(path: &Path) -> Result<()> {
+    File::open(path).and_then(|folder| folder.sync_all()).on_queue("sync", path)
+}

@@ -1,0 +1,109 @@
+//! All SQL, the schema and its migrations, and the files beside the database. No policy.
+//!
+//! Queries name their index with `INDEXED BY`, so a change that would turn one into a scan fails instead.
+
+mod attempts;
+mod backup;
+mod check;
+mod dependencies;
+mod environments;
+mod files;
+mod jobs;
+mod lines;
+mod listing;
+mod open;
+mod order;
+mod patience;
+mod pauses;
+mod payloads;
+mod schema;
+mod settings;
+mod sources;
+mod staging;
+mod tallies;
+mod transaction;
+mod upkeep;
+mod values;
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, ErrorCode};
+
+pub use files::Files;
+pub use listing::Measure;
+pub use payloads::PayloadSource;
+pub use staging::Staging;
+pub use tallies::Tally;
+pub use transaction::{Intent, Tx};
+
+use crate::model::{Error, Span};
+
+/// One connection to one queue file.
+pub struct Store {
+    connection: Connection,
+    /// Dropped after the connection: see `open::Closing`.
+    closing: open::Closing,
+    path: PathBuf,
+    files: Files,
+    patience: patience::Patience,
+}
+
+impl Store {
+    /// The queue file, as an absolute path without symbolic links.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    pub fn set_busy_timeout(&self, timeout: Span) {
+        self.patience.set(timeout);
+    }
+
+    fn failure(&self, error: rusqlite::Error) -> Error {
+        if is_damage(&error) {
+            open::leave_untouched(&self.connection, &self.path);
+        }
+        failure(&self.path, &error)
+    }
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        || matches!(error, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..))
+}
+
+fn failure(path: &Path, error: &rusqlite::Error) -> Error {
+    let name = path.display();
+    // SQLite reports a full disk under several codes, depending on which of its files it was growing.
+    let is_full =
+        || path.parent().and_then(|folder| rustix::fs::statvfs(folder).ok()).is_some_and(|disk| disk.f_bavail < 16);
+    let full = || Error::Busy(format!("cannot write {name}: the disk is full; free some space and try again"));
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
+            Error::Busy(format!("{name} is busy: another process has held its write lock past busy_timeout; try again"))
+        }
+        Some(ErrorCode::DiskFull) => full(),
+        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if is_full() => full(),
+        Some(ErrorCode::NotADatabase) => {
+            Error::Unusable(format!("{name} is not a padq queue, or is damaged; it was left untouched"))
+        }
+        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
+            Error::Unusable(format!("cannot use {name}: {error}; check that you may write to it and to its folder"))
+        }
+        _ if is_damage(error) => {
+            Error::Unusable(format!("{name} is damaged ({error}); it was left untouched, so restore a backup"))
+        }
+        _ => Error::Unusable(format!("cannot use {name}: {error}")),
+    }
+}
+
+/// `path` with `suffix` added to its last part.
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

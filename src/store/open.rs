@@ -1,0 +1,198 @@
+//! Creating, recognising and closing a queue file.
+
+use std::fs::{self, File, Metadata, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::Duration;
+use std::{io, thread};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+
+use super::files::sync_folder;
+use super::patience::Patience;
+use super::{Files, Store, beside, failure, schema};
+use crate::model::{Error, IoContext, Result, Settings};
+use crate::process::crash_point;
+
+const FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
+
+impl Store {
+    /// Opens an existing queue. `None` if there is no such file.
+    pub fn open(path: &Path) -> Result<Option<Self>> {
+        let path = match fs::canonicalize(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            found => found.on_queue("open", path)?,
+        };
+        let metadata = fs::metadata(&path).on_queue("open", &path)?;
+        refuse_if_no_database(&path, &metadata)?;
+        refuse_if_remote(&path)?;
+        let patience = Patience::new(Settings::default().busy_timeout);
+        let mut connection = Connection::open_with_flags(&path, FLAGS).map_err(|error| failure(&path, &error))?;
+        if let Err(error) = prepare(&mut connection, &path, &patience) {
+            leave_untouched(&connection, &path);
+            return Err(error);
+        }
+        let files = Files::adopt(&path, &metadata)?;
+        Ok(Some(Self { connection, closing: Closing(None), path, files, patience }))
+    }
+
+    /// Creates a queue, unless another process just has. Says whether it did.
+    ///
+    /// Racing creators of a WAL database fail whatever their busy timeout, so it is built under another name.
+    pub fn create(path: &Path) -> Result<bool> {
+        let path = std::path::absolute(path).on_queue("create", path)?;
+        let folder = path.parent().unwrap_or(&path);
+        let missing: Vec<&Path> = folder.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).on_queue("create", folder)?;
+        missing.iter().filter_map(|made| made.parent()).try_for_each(sync_folder)?;
+        refuse_if_remote(folder)?;
+        let files = Files::private(&path);
+        files.create_folder(files.root())?;
+        let turn = File::open(files.root()).on_queue("open", files.root())?;
+        turn.lock().on_queue("lock", files.root())?;
+        if path.symlink_metadata().is_ok() {
+            return Ok(false);
+        }
+        let draft = beside(&path, "-padq-new");
+        // A log left by a deleted queue would be taken for this one's.
+        for stale in [&draft, &beside(&path, "-wal"), &beside(&path, "-shm")] {
+            super::files::remove(stale)?;
+        }
+        let file = files.create_file(&draft)?;
+        let build = || {
+            let mut connection = Connection::open_with_flags(&draft, FLAGS)?;
+            connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+            schema::create(&mut connection)?;
+            connection.close().map_err(|(_, error)| error)
+        };
+        let built =
+            build().map_err(|error| failure(&path, &error)).and_then(|()| file.sync_all().on_queue("write", &path));
+        drop(file);
+        crash_point("create: built");
+        built.and_then(|()| fs::rename(&draft, &path).on_queue("create", &path)).inspect_err(|_| {
+            let _ = fs::remove_file(&draft);
+        })?;
+        sync_folder(folder)?;
+        Ok(true)
+    }
+
+    /// An empty queue that exists only in memory, standing in for one that was never created.
+    pub fn empty(path: &Path) -> Result<Self> {
+        let build = || {
+            let mut connection = Connection::open_in_memory()?;
+            schema::create(&mut connection).map(|()| connection)
+        };
+        let connection = build().map_err(|error| failure(path, &error))?;
+        let patience = Patience::new(Settings::default().busy_timeout);
+        Ok(Self { connection, closing: Closing(None), path: path.into(), files: Files::private(path), patience })
+    }
+}
+
+fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Result<()> {
+    let mut identify = || {
+        connection.busy_handler(Some(patience.clone().handler(beside(path, "-wal"))))?;
+        connection.set_prepared_statement_cache_capacity(128);
+        // Otherwise a query on a partial index is compiled again for every value bound to it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        let read = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+        Ok((read("application_id")?, read("user_version")?))
+    };
+    let (application, version) = identify().map_err(|error| failure(path, &error))?;
+    let name = path.display();
+    if application != i64::from(schema::APPLICATION_ID) || version < 1 {
+        return Err(Error::Unusable(format!("{name} is a database, but not a padq queue; it was left untouched")));
+    }
+    if version > schema::VERSION.into() {
+        return Err(Error::Unusable(format!(
+            "{name} is from a newer padq (format {version}; this one reads up to {}); upgrade padq",
+            schema::VERSION
+        )));
+    }
+    connection
+        .execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        .map_err(|error| failure(path, &error))?;
+    if version < schema::VERSION.into() {
+        schema::migrate(connection).map_err(|error| failure(path, &error))?;
+    }
+    Ok(())
+}
+
+/// SQLite would take an empty file for a new database, and pad a torn last page with zeroes.
+fn refuse_if_no_database(path: &Path, metadata: &Metadata) -> Result<()> {
+    let problem = match metadata.len() {
+        _ if !metadata.is_file() => "is not a file, so it is not a padq queue",
+        0 => "is empty, so it is not a padq queue; to start a new queue, name a file that does not exist",
+        length if length % 512 != 0 => "is not a padq queue, or is damaged; it was left untouched",
+        _ => return Ok(()),
+    };
+    Err(Error::Unusable(format!("{} {problem}", path.display())))
+}
+
+fn refuse_if_remote(path: &Path) -> Result<()> {
+    let kind = rustix::fs::statfs(path).on_queue("examine", path)?.f_type;
+    match remote_file_system(kind as u32) {
+        None => Ok(()),
+        Some(system) => Err(Error::Unusable(format!(
+            "{} is on a network file system ({system}), where SQLite's write-ahead log is unsafe because machines \
+             do not share its memory and locks; put the queue on a local disk",
+            path.display()
+        ))),
+    }
+}
+
+/// By the magic numbers of statfs(2).
+fn remote_file_system(magic: u32) -> Option<&'static str> {
+    Some(match magic {
+        0x6969 => "NFS",
+        0x517b | 0xff53_4d42 | 0xfe53_4d42 => "SMB",
+        0x0102_1997 => "9P",
+        0x00c3_6400 => "Ceph",
+        0x5346_414f | 0x6b41_4653 => "AFS",
+        0x7375_7245 => "Coda",
+        0x0bd0_0bd0 => "Lustre",
+        0x4750_4653 => "GPFS",
+        0x0116_1970 => "GFS2",
+        0x7461_636f => "OCFS2",
+        _ => return None,
+    })
+}
+
+/// Keeps the closing connection from folding somebody's write-ahead log into a file that we refuse.
+pub(super) fn leave_untouched(connection: &Connection, path: &Path) {
+    if fs::metadata(beside(path, "-wal")).is_ok_and(|log| log.len() > 0) {
+        let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+    }
+}
+
+/// Held while the connection closes.
+///
+/// The last connection to close folds the write-ahead log into the file and deletes it. Two that close at the same
+/// moment would each leave that to the other, and the log would stay, with erased secrets in it.
+pub(super) struct Closing(Option<File>);
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.closing.0 = File::open(self.files.root()).ok().inspect(|folder| {
+            // A holder that was stopped must not keep this process from ending.
+            for _ in 0..250 {
+                let Err(TryLockError::WouldBlock) = folder.try_lock() else { break };
+                thread::sleep(Duration::from_micros(200));
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn network_file_systems_are_told_from_local_ones() {
+        assert_eq!(remote_file_system(libc::NFS_SUPER_MAGIC as u32), Some("NFS"));
+        assert_eq!(remote_file_system(libc::SMB_SUPER_MAGIC as u32), Some("SMB"));
+        for local in [libc::EXT4_SUPER_MAGIC, libc::TMPFS_MAGIC, libc::BTRFS_SUPER_MAGIC, libc::OVERLAYFS_SUPER_MAGIC] {
+            assert_eq!(remote_file_system(local as u32), None);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+use std::cell::{Cell, RefCell};
+
+use rusqlite::types::FromSql;
+use rusqlite::{OptionalExtension, Params, Row};
+
+use super::environments::Usage;
+use super::tallies::Tallies;
+use super::{Files, Store};
+use crate::model::Result;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Takes no lock. If it does write after all, that fails at once as busy when another writer is or was there.
+    Read,
+    /// Waits for the write lock first.
+    Write,
+}
+
+/// One transaction. The other files of this module give it the queue's operations. Dropping it rolls it back.
+pub struct Tx<'a> {
+    pub(super) store: &'a Store,
+    pub(super) tallies: Tallies,
+    pub(super) usage: RefCell<Usage>,
+    changes_before: u64,
+    /// SQLite counts changed rows only, and this changes none.
+    pub(super) has_shrunk: Cell<bool>,
+}
+
+impl Store {
+    pub fn begin(&self, intent: Intent) -> Result<Tx<'_>> {
+        let changes_before = self.connection.total_changes();
+        let tx = Tx {
+            store: self,
+            tallies: Tallies::default(),
+            usage: RefCell::default(),
+            changes_before,
+            has_shrunk: Cell::new(false),
+        };
+        tx.run(if intent == Intent::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])?;
+        tx.load_tallies()?;
+        Ok(tx)
+    }
+}
+
+impl Tx<'_> {
+    pub fn files(&self) -> &Files {
+        &self.store.files
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.store.connection.total_changes() != self.changes_before || self.has_shrunk.get()
+    }
+
+    /// Returns once the commit is on disk, and says whether it erased an environment.
+    pub fn commit(self) -> Result<bool> {
+        let erased = self.save_usage()?;
+        self.save_tallies()?;
+        self.run("COMMIT", [])?;
+        Ok(erased)
+    }
+
+    /// Returns how many rows changed.
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        let statement = self.store.connection.prepare_cached(sql);
+        statement.and_then(|mut statement| statement.execute(params)).map_err(|error| self.store.failure(error))
+    }
+
+    pub(super) fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        let statement = self.store.connection.prepare_cached(sql);
+        statement
+            .and_then(|mut statement| statement.query_row(params, read).optional())
+            .map_err(|error| self.store.failure(error))
+    }
+
+    /// The first column of the first row. `None` if there is no row or it is null.
+    pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.first(sql, params, |row| row.get(0))?.flatten())
+    }
+
+    pub(super) fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.all(sql, params, |row| row.get(0))
+    }
+
+    pub(super) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each(sql, params, read, |item| {
+            all.push(item);
+            Ok(true)
+        })?;
+        Ok(all)
+    }
+
+    /// Streams rows to `visit` until it answers false.
+    ///
+    /// This is also how a query is limited: SQLite compiles a statement again for each value bound to its `LIMIT`.
+    pub(super) fn each<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+        mut visit: impl FnMut(T) -> Result<bool>,
+    ) -> Result<()> {
+        let fail = |error| self.store.failure(error);
+        let mut statement = self.store.connection.prepare_cached(sql).map_err(fail)?;
+        let mut rows = statement.query(params).map_err(fail)?;
+        while let Some(row) = rows.next().map_err(fail)? {
+            if !visit(read(row).map_err(fail)?)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The first column of at most `limit` rows.
+    pub(super) fn some<T: FromSql>(&self, sql: &str, params: impl Params, limit: usize) -> Result<Vec<T>> {
+        let mut some = Vec::new();
+        if limit > 0 {
+            self.each(
+                sql,
+                params,
+                |row| row.get(0),
+                |item| {
+                    some.push(item);
+                    Ok(some.len() < limit)
+                },
+            )?;
+        }
+        Ok(some)
+    }
+}
+
+impl Drop for Tx<'_> {
+    fn drop(&mut self) {
+        if !self.store.connection.is_autocommit() {
+            // If this fails, so does the next `begin`, which reports it.
+            let _ = self.run("ROLLBACK", []);
+        }
+    }
+}
