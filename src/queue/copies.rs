@@ -1,0 +1,87 @@
+//! Copies of payloads in `copy_dir` and `failure_dir`.
+//!
+//! The transaction that stores or fails a job records that a copy is owed, and the job keeps its payload until the
+//! copy is on disk. So neither a crash nor a folder that cannot be written loses one: the next drain makes it.
+
+use std::path::PathBuf;
+
+use super::{Queue, Step};
+use crate::model::{JobId, Result};
+use crate::process::crash_point;
+use crate::store::PayloadSource;
+
+/// The files that one job is owed.
+struct Owed {
+    job: JobId,
+    files: Vec<(PathBuf, PayloadSource)>,
+}
+
+const COPIED_PER_STEP: usize = 64;
+
+impl Queue {
+    /// Makes the copies that jobs from `from` on are owed. Says whether all were made; a failure becomes a warning.
+    pub(crate) fn make_copies(&self, from: JobId) -> bool {
+        let made = [false, true].map(|is_failure| self.make_copies_of_kind(from, is_failure));
+        let errors: Vec<_> = made.into_iter().filter_map(Result::err).collect();
+        for error in &errors {
+            self.warn(format!("{error}; the job keeps its payload, and a later drain makes the copy"));
+        }
+        errors.is_empty()
+    }
+
+    fn make_copies_of_kind(&self, from: JobId, is_failure: bool) -> Result<()> {
+        loop {
+            let owed: Vec<Owed> = self.read(|step| {
+                step.tx
+                    .owed_copies(is_failure, from, COPIED_PER_STEP)?
+                    .into_iter()
+                    .map(|job| step.owed(job, is_failure))
+                    .collect()
+            })?;
+            if owed.is_empty() {
+                return Ok(());
+            }
+            for (path, source) in owed.iter().flat_map(|owed| &owed.files) {
+                // A payload that is gone was copied by another process just now, or will fail its job with that reason.
+                if let Ok(mut content) = source.open() {
+                    self.files().write_whole(path, self.presence.token(), &mut content)?;
+                }
+                crash_point("copy: written");
+            }
+            self.write(|step| {
+                for Owed { job, .. } in &owed {
+                    step.tx.settle_copy(*job, is_failure)?;
+                    step.tx.find_job(*job)?.map_or(Ok(()), |mut job| step.release_payload(&mut job))?;
+                }
+                Ok(())
+            })?;
+        }
+    }
+}
+
+impl Step<'_> {
+    fn owed(&self, id: JobId, is_failure: bool) -> Result<Owed> {
+        let folder = if is_failure { &self.settings.failure_dir } else { &self.settings.copy_dir };
+        let Some(folder) = folder else { return Ok(Owed { job: id, files: Vec::new() }) };
+        let mut folder = self.queue.files().root().join(folder);
+        let job = self.tx.job(id)?;
+        // With the time in it, a new queue that counts from 1 again overwrites nothing.
+        let name = format!("{id}-{}", job.enqueued_at.timestamp().strftime("%Y%m%dT%H%M%SZ"));
+        let mut files = Vec::new();
+        if is_failure {
+            let last = self.tx.attempts(id, 1)?.pop().filter(|_| job.note.is_none());
+            folder.push(
+                last.as_ref()
+                    .map_or("preview".into(), |last| self.settings.failure_folder(last.outcome, last.exit_code)),
+            );
+            let error = job.note.clone().or(last.and_then(|last| last.error)).unwrap_or_default();
+            let subject = job.subject.as_deref().unwrap_or_default();
+            let mut log =
+                format!("job {id} ({subject}) failed after {} attempts: {error}\n", job.attempts).into_bytes();
+            log.extend(self.queue.files().log_tail(id, job.attempts, 64 << 10));
+            files.push((folder.join(format!("{name}.log")), PayloadSource::Inline(log)));
+        }
+        files.extend(self.tx.payload(&job)?.map(|payload| (folder.join(format!("{name}.payload")), payload)));
+        Ok(Owed { job: id, files })
+    }
+}

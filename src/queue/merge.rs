@@ -1,0 +1,46 @@
+//! Joining two sources into one.
+
+use super::{Queue, Step};
+use crate::model::{Error, Job, Pause, Result, Stage, Turn};
+
+impl Queue {
+    /// From now on `old` means `new`. The unfinished jobs of both form one line, by id.
+    ///
+    /// Returns the name that both go by, which is not `new` if that was itself merged into another.
+    pub fn merge_sources(&self, old: &str, new: &str) -> Result<String> {
+        [old, new].into_iter().try_for_each(super::draft::check_source)?;
+        self.write(|step| {
+            let (from, to) = (step.tx.resolve_source(old.into())?, step.tx.resolve_source(new.into())?);
+            if old == to {
+                return Err(Error::Refused(format!("{new} already means {old}, so that merge would make a cycle")));
+            }
+            if from != to {
+                step.merge(&from, &to)?;
+            }
+            Ok(to)
+        })
+    }
+}
+
+impl Step<'_> {
+    fn merge(&mut self, from: &str, to: &str) -> Result<()> {
+        self.tx.alias_source(from, to)?;
+        for hold in self.tx.holds_of_source(from)? {
+            self.tx.remove_pause(hold.scope, from, hold.job)?;
+            self.tx.add_pause(&Pause { target: to.into(), ..hold })?;
+        }
+        for turn in self.tx.in_source(from, Turn::FIRST..=Turn::LAST, usize::MAX)? {
+            let mut job = self.tx.job(turn.job())?;
+            self.shift(&mut job, |step, job: &mut Job| {
+                job.source = Some(to.into());
+                if job.stage != Stage::Running {
+                    return step.place(job);
+                }
+                // The line may have two holders now. It is free again when both have ended.
+                job.lines().iter().try_for_each(|need| step.tx.join_line(need, Turn::holding(job.id)))
+            })?;
+            self.settle_successor(&job)?;
+        }
+        self.settle_source(to)
+    }
+}

@@ -1,0 +1,203 @@
+//! The public API and every rule. No processes, printing or SQL.
+//!
+//! A pending job is *eligible* once it is due, not held, previewed, first of its source and its dependencies have
+//! succeeded (`eligibility`). It then stands in the lines of its padlocks and its source, and is either *ready* or
+//! *parked* on one of them (`lines`). A claim looks only at ready jobs (`claim`), and its check is the one authority
+//! on whether a job may start. Each rule is a method of [`Step`]: one transaction, at one instant.
+
+mod admit;
+mod backup;
+mod batch;
+mod caller;
+mod cancel;
+mod claim;
+mod configure;
+mod copies;
+mod doctor;
+mod draft;
+mod eligibility;
+mod finish;
+mod lines;
+mod merge;
+mod nesting;
+mod outlook;
+mod pause;
+mod presence;
+mod preview;
+mod prune;
+mod reason;
+mod recovery;
+mod replay;
+mod reprioritize;
+mod round;
+#[cfg(test)]
+mod simulation;
+mod stats;
+mod step;
+mod summary;
+mod task;
+mod timers;
+mod tracker;
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use batch::Batch;
+pub use caller::Caller;
+pub use cancel::{Cancelled, Refusal};
+pub use claim::Claim;
+use nesting::Host;
+pub use outlook::Outlook;
+pub use pause::{PauseTarget, Window};
+pub use presence::{Channel, Duty, Presence};
+pub use preview::PreviewResult;
+pub use reason::WaitingFor;
+pub use replay::Replayed;
+pub use round::{Claimant, Report, Round};
+pub use stats::{Group, Grouping, Quantiles, Stats};
+pub(crate) use step::Step;
+pub use summary::{LaneSummary, Padlock, Place, QueueState, Summary};
+pub use task::Task;
+pub use tracker::Tracker;
+
+use crate::model::{Environment, EnvironmentId, Error, Event, Result, Settings, Time};
+use crate::store::{Files, Store};
+
+/// An open queue. Any number of processes may have the same one open; each thread opens its own.
+pub struct Queue {
+    store: Store,
+    presence: Arc<Presence>,
+    /// The configuration and its version, which every transaction checks.
+    settings: RefCell<(i64, Arc<Settings>)>,
+    /// The environments of the latest claims, which are mostly those of the next.
+    environments: RefCell<Vec<(EnvironmentId, Arc<Environment>)>>,
+    /// What committed steps have to tell.
+    events: RefCell<Vec<Event>>,
+    /// Whether this process has a flag up because it writes or deletes payload files.
+    has_flag: Cell<bool>,
+    /// Whether the write-ahead log may still hold an environment that this process has erased.
+    has_erased: Cell<bool>,
+    /// Stands in for the system clock.
+    fixed_time: Cell<Option<Time>>,
+    was_created: bool,
+}
+
+impl Queue {
+    /// Opens the queue at `path`, and creates it if there is none.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        if let Some(queue) = Self::find(&path)? {
+            return Ok(queue);
+        }
+        let was_created = Store::create(path.as_ref())?;
+        let mut queue = Self::open_existing(path)?;
+        queue.was_created = was_created;
+        Ok(queue)
+    }
+
+    /// Opens the queue at `path`, which must exist.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
+        Self::find(&path)?.ok_or_else(|| {
+            let path = path.as_ref().display();
+            Error::Unusable(format!("there is no queue at {path}; check the path, or create one with `padq enqueue`"))
+        })
+    }
+
+    pub(crate) fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        let Some(store) = Store::open(path.as_ref())? else { return Ok(None) };
+        let presence = Presence::new(store.files().signals()?, store.files().signals_path())?;
+        Self::new(store, presence).map(Some)
+    }
+
+    /// What a queue that was never created reads as. Nothing reaches the disk.
+    pub(crate) fn empty(path: &Path) -> Result<Self> {
+        Self::new(Store::empty(path)?, Presence::alone()?)
+    }
+
+    fn new(store: Store, presence: Presence) -> Result<Self> {
+        let queue = Self {
+            store,
+            presence: Arc::new(presence),
+            settings: RefCell::default(),
+            environments: RefCell::default(),
+            events: RefCell::default(),
+            has_flag: Cell::new(false),
+            has_erased: Cell::new(false),
+            fixed_time: Cell::new(None),
+            was_created: false,
+        };
+        // This loads the configuration, which says how long the first write may wait.
+        queue.read(|_| Ok(()))?;
+        Ok(queue)
+    }
+
+    /// Where the command line keeps its queue unless told otherwise: `$XDG_STATE_HOME/padq/queue.db`.
+    pub fn default_path() -> Result<PathBuf> {
+        use etcetera::BaseStrategy;
+        let state = etcetera::base_strategy::Xdg::new().ok().and_then(|xdg| xdg.state_dir());
+        let homeless =
+            || Error::Invalid("there is no home folder for the default queue; pass --queue or set PADQ_QUEUE".into());
+        Ok(state.ok_or_else(homeless)?.join("padq/queue.db"))
+    }
+
+    /// The queue file, as an absolute path.
+    pub fn path(&self) -> &Path {
+        self.store.path()
+    }
+
+    /// Whether [`Queue::open`] had to create it.
+    pub fn was_created(&self) -> bool {
+        self.was_created
+    }
+
+    /// What has happened through this handle since the last call, such as a copy that could not be written.
+    pub fn take_events(&self) -> Vec<Event> {
+        self.events.take()
+    }
+
+    pub(crate) fn has_failure_to_tell(&self) -> bool {
+        self.events.borrow().iter().any(Event::is_failure)
+    }
+
+    pub(crate) fn warn(&self, message: String) {
+        self.events.borrow_mut().push(Event::Warning { message });
+    }
+
+    /// The configuration as of the latest transaction.
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        self.settings.borrow().1.clone()
+    }
+
+    pub(crate) fn files(&self) -> &Files {
+        self.store.files()
+    }
+
+    pub(crate) fn presence(&self) -> &Arc<Presence> {
+        &self.presence
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.fixed_time.get().unwrap_or_else(Time::now)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn set_time(&self, now: Time) {
+        self.fixed_time.set(Some(now));
+    }
+
+    /// Removes erased secrets from the write-ahead log. The last process to close the queue does so anyway.
+    pub(crate) fn scrub(&self) {
+        if self.has_erased.get() && self.store.scrub() {
+            self.has_erased.set(false);
+        }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if self.has_flag.get() {
+            // A flag that stays up only costs the next drain a sweep.
+            let _ = self.files().lower_flag(self.presence.token());
+        }
+    }
+}

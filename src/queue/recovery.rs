@@ -1,0 +1,78 @@
+//! What dead processes leave behind.
+
+use super::{Duty, Queue, Report, Step};
+use crate::model::{Change, Ending, Job, Result, Running};
+use crate::process::crash_point;
+
+impl Queue {
+    /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, which keep
+    /// their padlocks until their own processes are gone, and how many processes were asked after.
+    pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
+        self.write_if_needed(|step| {
+            step.catch_up()?;
+            let callers = step.tx.callers()?;
+            for &caller in callers.iter().filter(|&&caller| !self.presence.is_alive(caller)) {
+                for id in step.tx.jobs_of_caller(caller)?.into_iter().rev() {
+                    let mut job = step.tx.job(id)?;
+                    if job.caller.is_some() {
+                        step.cancel_uncalled(&mut job)?;
+                    }
+                }
+            }
+            let mut orphans = step.tx.running()?;
+            orphans.retain(|attempt| !self.presence.is_alive(attempt.owner));
+            Ok((orphans, callers.len()))
+        })
+    }
+
+    /// Records the end of an orphan whose processes are gone.
+    pub(crate) fn record_lost(&self, orphan: &Running) -> Result<()> {
+        self.write(|step| step.finish(&Report { job: orphan.job, attempt: orphan.attempt, ending: Ending::lost() }))
+    }
+
+    /// Deletes a payload file that no job refers to, unless a backup may still want it. The backup sweeps afterwards.
+    pub(super) fn discard_payload(&self, name: &str) {
+        if !self.presence.others_do(Duty::BackingUp)
+            && let Err(error) = self.files().remove_payload(name)
+        {
+            self.warn(error.to_string());
+        }
+        crash_point("payload: deleted");
+    }
+
+    /// Sweeps if a process died while it wrote or deleted payload files.
+    pub(crate) fn sweep_after_crashes(&self) -> Result<()> {
+        let mut flags = self.files().flags();
+        flags.retain(|&owner| !self.presence.is_alive(owner));
+        if !flags.is_empty() {
+            self.sweep()?;
+        }
+        flags.into_iter().try_for_each(|owner| self.files().lower_flag(owner))
+    }
+
+    /// Deletes the payload files that no job refers to. Those of a live writer may still be committed.
+    pub(super) fn sweep(&self) -> Result<()> {
+        let mut files = self.files().payload_files().filter(|(_, writer)| !self.presence.is_alive(*writer));
+        loop {
+            // Only a transaction that began after its writer was seen dead can say that a file is unused.
+            let names: Vec<String> = files.by_ref().take(1000).map(|(name, _)| name).collect();
+            if names.is_empty() {
+                return Ok(());
+            }
+            self.read(|step| {
+                for name in &names {
+                    if !step.tx.is_payload_file_used(name)? {
+                        self.discard_payload(name);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {
+        self.drop_job(job, Change::Cancelled, "its caller ended before it started")
+    }
+}

@@ -1,0 +1,94 @@
+//! Bringing failed jobs back.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Queue, Refusal, Step};
+use crate::model::{Job, JobId, Line, Mode, Result, Selection, Stage, State, Turn};
+
+/// What [`Queue::replay_failed`] did.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// The jobs that are pending again, dependents included.
+    pub replayed: Vec<JobId>,
+    /// The jobs that were left as they are.
+    pub refused: Vec<Refusal>,
+}
+
+impl Queue {
+    /// Makes failed jobs pending again, under the same id and place and with fresh retries, in one transaction.
+    ///
+    /// A job that a later one of its source has overtaken is refused unless `out_of_order`.
+    pub fn replay_failed(&self, selection: &Selection, out_of_order: bool, dry_run: bool) -> Result<Replayed> {
+        self.write_unless(dry_run, |step| {
+            let mut result = Replayed::default();
+            let named = step.select(selection, &[State::Failed])?;
+            let by_id = matches!(selection, Selection::Ids(_));
+            // In id order, each job's parents have had their turn before it.
+            let mut candidates: BTreeSet<JobId> = named.iter().copied().collect();
+            while let Some(id) = candidates.pop_first() {
+                let must_answer = by_id && named.binary_search(&id).is_ok();
+                let mut refuse = |reason| result.refused.push(Refusal { id, reason });
+                let Some(mut job) = step.tx.find_job(id)? else {
+                    refuse(id.unknown().to_string());
+                    continue;
+                };
+                if let Some(reason) = step.why_not_replayable(&job)? {
+                    must_answer.then(|| refuse(reason));
+                    continue;
+                }
+                job.source = job.source.map(|source| step.tx.resolve_source(source)).transpose()?;
+                if !out_of_order && let Some(later) = step.overtaker(&job)? {
+                    refuse(format!(
+                        "job {id} was overtaken by job {later} of its source; add --out-of-order to replay it anyway"
+                    ));
+                    continue;
+                }
+                step.revive(&mut job)?;
+                result.replayed.push(id);
+                candidates.extend(step.tx.dependents(id, usize::MAX)?);
+            }
+            Ok(result)
+        })
+    }
+}
+
+impl Step<'_> {
+    fn why_not_replayable(&self, job: &Job) -> Result<Option<String>> {
+        let id = job.id;
+        Ok(if job.stage == Stage::Failed && job.is_run_by_caller() {
+            Some(format!("job {id} belonged to `padq run`, and only its caller can run it again"))
+        } else if !job.is_replayable() {
+            Some(format!("job {id} is {}; only a failed job can be replayed", job.stage.state()))
+        } else {
+            let parent = if job.has_parents { self.tx.fallen_parent(id)? } else { None };
+            parent.map(|parent| format!("job {id} depends on job {parent}; replay that one and this returns with it"))
+        })
+    }
+
+    /// A later job of its source and priority that has succeeded or is running.
+    fn overtaker(&self, job: &Job) -> Result<Option<JobId>> {
+        let Some(source) = &job.source else { return Ok(None) };
+        if let Some(later) = self.tx.last_success(source, job.priority)?.filter(|last| *last > job.id) {
+            return Ok(Some(later));
+        }
+        let line = Line::source(source);
+        for holder in self.tx.ahead_in_line(&line, Mode::Exclusive, Turn::FIRST_WAITER, usize::MAX)? {
+            if holder.job() > job.id && self.tx.job(holder.job())?.priority == job.priority {
+                return Ok(Some(holder.job()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn revive(&mut self, job: &mut Job) -> Result<()> {
+        (job.failures, job.outages, job.has_cooled) = (0, 0, false);
+        (job.note, job.finished_at) = (None, None);
+        self.tx.settle_copy(job.id, true)?;
+        self.shift(job, |step, job| step.bind(job).and_then(|()| step.place(job)))?;
+        self.settle_successor(job)?;
+        self.lift_hold(job.id, job.source.as_deref())
+    }
+}

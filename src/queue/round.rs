@@ -1,0 +1,153 @@
+//! A dispatcher's one transaction: every finish at hand is recorded, and every free slot is filled.
+
+use std::num::NonZeroU32;
+
+use super::{Claim, Duty, Outlook, PreviewResult, Queue, Step, Task};
+use crate::model::{Ending, Event, JobId, Lane, Result, Stage, Time};
+use crate::store::Tally;
+
+/// How an attempt ended.
+pub struct Report {
+    pub job: JobId,
+    pub attempt: u32,
+    pub ending: Ending,
+}
+
+/// What a dispatcher is willing to start.
+pub struct Claimant<'a> {
+    /// It starts a job only while fewer than this run under all dispatchers together. `None` is `parallel`.
+    pub limit: Option<NonZeroU32>,
+    pub lanes: &'a [Lane],
+    /// At most this many. 0 once it has stopped claiming.
+    pub most: usize,
+    pub fail_fast: bool,
+    /// The jobs, in id order, for whose sake it runs.
+    pub wanted: Option<&'a [JobId]>,
+    /// The previews that it has under way.
+    pub previewing: &'a [JobId],
+    /// The job inside which it runs, and those around that one. It cannot wait for them.
+    pub hosts: &'a [JobId],
+}
+
+#[derive(Default)]
+pub struct Round {
+    pub claims: Vec<Claim>,
+    pub previews: Vec<(Task, i64)>,
+    /// Its own attempts that it is asked to stop.
+    pub to_stop: Vec<JobId>,
+    /// When to call again at the latest.
+    pub next_timer: Option<Time>,
+    pub outlook: Outlook,
+    /// Whether the queue depends on processes whose death would ring no bell.
+    pub has_strangers: bool,
+    pub owes_copies: bool,
+    /// Whether this round took the duty of running previews, or had it already.
+    pub may_preview: bool,
+    /// The jobs of its lanes that are unfinished and not put off to later.
+    pub left: u64,
+}
+
+impl Queue {
+    pub(crate) fn round(
+        &self,
+        reports: &[Report],
+        previews: &[PreviewResult],
+        claimant: &Claimant<'_>,
+    ) -> Result<Round> {
+        let rule = |step: &mut Step<'_>| step.round(reports, previews, claimant);
+        if reports.is_empty() { self.write_if_needed(rule) } else { self.write(rule) }
+    }
+
+    /// Makes this process a dispatcher for these lanes. With `unless_running` it declines, and says so, if another
+    /// one claims from all lanes.
+    pub(crate) fn begin_dispatching(&self, lanes: &[Lane], unless_running: bool) -> Result<bool> {
+        let presence = &self.presence;
+        let begin = || {
+            if unless_running && presence.others_do(Duty::ClaimingAll) {
+                return Ok(false);
+            }
+            presence.share(Duty::Dispatching(presence.token()))?;
+            lanes.iter().try_for_each(|&lane| presence.share(Duty::Claiming(lane)))?;
+            Ok(true)
+        };
+        let has_all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane));
+        let announce =
+            |began| if began && has_all { presence.share(Duty::ClaimingAll).map(|()| true) } else { Ok(began) };
+        // The write lock settles which of two that start together is first.
+        if unless_running { self.write(|_| announce(begin()?)) } else { announce(begin()?) }
+    }
+
+    pub(crate) fn end_dispatching(&self) {
+        self.stop_claiming();
+        self.presence.give_up(Duty::Previewing);
+        self.presence.give_up(Duty::Dispatching(self.presence.token()));
+    }
+
+    pub(crate) fn stop_claiming(&self) {
+        self.presence.give_up(Duty::ClaimingAll);
+        Lane::DISPATCHED.into_iter().for_each(|lane| self.presence.give_up(Duty::Claiming(lane)));
+    }
+}
+
+impl Step<'_> {
+    fn round(&mut self, reports: &[Report], previews: &[PreviewResult], claimant: &Claimant<'_>) -> Result<Round> {
+        reports.iter().try_for_each(|report| self.finish(report))?;
+        previews.iter().try_for_each(|result| self.record_preview(result))?;
+        let mut round = Round::default();
+        let mut has_more = !self.catch_up()?;
+        self.release_previewed()?;
+
+        let mut running = self.tx.running()?;
+        let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
+        if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
+            (round.claims, has_more) = self.claim(claimant, &mut running)?;
+            round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
+            if round.may_preview {
+                let limit = claimant.limit.unwrap_or(self.settings.parallel).get() as usize;
+                round.previews =
+                    self.wanted_previews(claimant.previewing, limit.saturating_sub(claimant.previewing.len()))?;
+            }
+        }
+
+        let me = self.queue.presence.token();
+        round.to_stop = running
+            .iter()
+            .filter(|attempt| attempt.owner == me && attempt.stop_requested)
+            .map(|attempt| attempt.job)
+            .collect();
+        round.next_timer = if has_more { Some(self.now) } else { self.next_timer()? };
+        round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
+            || self.tx.has(Stage::Parked)
+            || self.tx.has(Stage::Ready);
+        round.owes_copies = self.tx.tally(Tally::Copies) > 0;
+        let expected = [
+            Stage::Ready,
+            Stage::Parked,
+            Stage::Previewing,
+            Stage::Behind,
+            Stage::Retrying,
+            Stage::Cooling,
+            Stage::Running,
+        ];
+        round.left = self.tx.count_in(expected, claimant.lanes);
+        if !has_more && running.iter().all(|attempt| attempt.owner != me) {
+            round.outlook = self.outlook(claimant, &running)?;
+        }
+        Ok(round)
+    }
+}
+
+#[cfg(test)]
+impl Default for Claimant<'_> {
+    fn default() -> Self {
+        Self {
+            limit: None,
+            lanes: &Lane::DISPATCHED,
+            most: usize::MAX,
+            fail_fast: false,
+            wanted: None,
+            previewing: &[],
+            hosts: &[],
+        }
+    }
+}

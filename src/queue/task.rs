@@ -1,0 +1,104 @@
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Step;
+use crate::model::{Argv, Environment, EnvironmentId, Error, Handler, IoContext, Job, JobId, Result, Settings};
+use crate::store::PayloadSource;
+
+/// All that is needed to run a job, taken out of the database so that no transaction is open meanwhile.
+pub struct Task {
+    pub job: Job,
+    pub settings: Arc<Settings>,
+    payload: Option<PayloadSource>,
+    /// What it inherits from its enqueuer. `None` for a job that inherits from whoever runs it.
+    pub inherited: Option<Arc<Environment>>,
+    overrides: Option<Arc<Environment>>,
+}
+
+const ENVIRONMENTS_CACHED: usize = 8;
+
+impl Step<'_> {
+    pub(super) fn task(&self, job: Job) -> Result<Task> {
+        Ok(Task {
+            payload: self.tx.payload(&job)?,
+            inherited: job.environment.map(|id| self.environment(id)).transpose()?,
+            overrides: job.overrides.map(|id| self.environment(id)).transpose()?,
+            settings: self.settings.clone(),
+            job,
+        })
+    }
+
+    fn environment(&self, id: EnvironmentId) -> Result<Arc<Environment>> {
+        let mut cache = self.queue.environments.borrow_mut();
+        if let Some((_, environment)) = cache.iter().find(|(cached, _)| *cached == id) {
+            return Ok(environment.clone());
+        }
+        let environment = Arc::new(self.tx.environment(id)?);
+        cache.truncate(ENVIRONMENTS_CACHED - 1);
+        cache.insert(0, (id, environment.clone()));
+        Ok(environment)
+    }
+}
+
+impl Task {
+    fn handler(&self) -> Option<&Handler> {
+        self.settings.handler_for(self.job.subject.as_deref()?)
+    }
+
+    /// The job's own command, or its handler's with the payload's fields put in.
+    pub fn command(&self) -> Result<Argv> {
+        self.job.command.clone().map_or_else(|| self.handler_argv(false), Ok)
+    }
+
+    pub fn preview_command(&self) -> Result<Argv> {
+        self.handler_argv(true)
+    }
+
+    fn handler_argv(&self, preview: bool) -> Result<Argv> {
+        let unhandled = || Error::Refused(self.settings.no_handler(self.job.subject.as_deref().unwrap_or_default()));
+        let handler = self.handler().ok_or_else(unhandled)?;
+        let fields = handler.fields(self.stdin()?)?;
+        // A message whose padlocks cannot be worked out has none, and must not run without them.
+        handler.needs(&fields)?;
+        Handler::argv(handler.preview.as_ref().filter(|_| preview).unwrap_or(&handler.command), &fields)
+    }
+
+    pub fn has_payload(&self) -> bool {
+        self.payload.is_some()
+    }
+
+    /// The payload from its start, or nothing.
+    pub fn stdin(&self) -> Result<File> {
+        let nothing = Path::new("/dev/null");
+        self.payload.as_ref().map_or_else(|| File::open(nothing).on_queue("open", nothing), PayloadSource::open)
+    }
+
+    /// Whether it keeps only `PATH` and `HOME` of the environment of whoever runs it.
+    pub fn wants_clean_environment(&self) -> bool {
+        self.handler().is_some_and(|handler| handler.clean_env)
+    }
+
+    /// What is laid over the inherited environment: the handler's settings, the job's, and padq's variables.
+    pub fn additions(&self, queue: &Path) -> Environment {
+        let mut added = self.handler().map(Handler::overrides).unwrap_or_default();
+        self.overrides.iter().for_each(|overrides| added.overlay(overrides));
+        if let Some(cwd) = &added.cwd {
+            added.variables.insert(0, ("PWD".into(), cwd.into()));
+        }
+        added.overlay(&Self::identity(queue, self.job.id, self.job.attempts));
+        for (name, value) in [("PADQ_SOURCE", &self.job.source), ("PADQ_SUBJECT", &self.job.subject)] {
+            value.iter().for_each(|value| added.set(name, value));
+        }
+        added
+    }
+
+    /// The variables by which the processes of one attempt can be told from all others.
+    pub fn identity(queue: &Path, job: JobId, attempt: u32) -> Environment {
+        let mut identity = Environment::default();
+        identity.set("PADQ_QUEUE", queue);
+        identity.set("PADQ_JOB_ID", job.to_string());
+        identity.set("PADQ_ATTEMPT", attempt.to_string());
+        identity
+    }
+}
