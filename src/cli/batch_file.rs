@@ -1,0 +1,104 @@
+//! `enqueue --batch`: entries in JSON, and the forms that their values take there.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::job_flags::JobFlags;
+use super::records::{Input, json_error};
+use crate::model::{CommandText, Error, JobId, Parent, Result, Time};
+use crate::queue::Batch;
+
+pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> {
+    let now = Time::now();
+    // By hash, so that a million labels take little memory. Of two entries with one label, the later counts.
+    let mut labels = HashMap::<u64, u32>::new();
+    Input::open(path, true)?.each_json(|entry| {
+        if !entry.starts_with(b"{") {
+            return Err(Error::Invalid(
+                "an entry is a JSON object, such as {\"command\": [\"make\", \"test\"]}".into(),
+            ));
+        }
+        let entry = serde_json::from_slice::<JobFlags>(entry).map_err(|error| json_error(&error))?.or(flags);
+        entry.check_for_many()?;
+        let label = entry.label.as_ref().map(|label| xxh3_64(label.as_bytes()));
+        let labelled = |label: &str| labels.get(&xxh3_64(label.as_bytes())).map(|&entry| Parent::Entry(entry as usize));
+        if let (Parent::Entry(index), Some(label)) = (batch.push(entry.into_spec(now, labelled)?)?, label) {
+            labels.insert(label, index as u32);
+        }
+        Ok(())
+    })
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged)]
+pub enum Earlier {
+    Id(JobId),
+    Label(String),
+}
+
+pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
+    match Option::<CommandText>::deserialize(deserializer)? {
+        Some(CommandText::Words(words)) if words.is_empty() => Err(D::Error::custom("the command is empty")),
+        Some(CommandText::Words(words)) => Ok(words.into_iter().map(OsString::from).collect()),
+        command => Ok(command.iter().flat_map(CommandText::words).map(OsString::from).collect()),
+    }
+}
+
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "locks and shared_locks take names, and after takes ids or labels: one, or an array")]
+    enum List<T> {
+        Many(Vec<T>),
+        One(T),
+    }
+    Ok(Option::deserialize(deserializer)?.map(|list| match list {
+        List::Many(items) => items,
+        List::One(item) => vec![item],
+    }))
+}
+
+pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
+    Option::<String>::deserialize(deserializer)?
+        .map(|text| super::parsers::time(&text).map_err(D::Error::custom))
+        .transpose()
+}
+
+/// A string is its text. Any other value is its JSON, as written.
+pub fn payload<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<OsString>, D::Error> {
+    let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
+    let text =
+        if json.starts_with('"') { serde_json::from_str(json).map_err(D::Error::custom)? } else { json.to_owned() };
+    Ok(Some(text.into()))
+}
+
+pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "env is an object of names and values, or an array of NAME=VALUE")]
+    enum Variables {
+        Table(BTreeMap<String, Value>),
+        List(Vec<String>),
+        One(String),
+    }
+    let pair = |(name, value): (String, Value)| match value {
+        _ if name.is_empty() || name.contains('=') => {
+            Err(D::Error::custom(format!("'{name}' is not a variable's name")))
+        }
+        Value::String(text) => Ok(format!("{name}={text}")),
+        Value::Number(_) | Value::Bool(_) => Ok(format!("{name}={value}")),
+        _ => Err(D::Error::custom(format!("the value of the variable {name} is not text"))),
+    };
+    let pairs = match Option::deserialize(deserializer)? {
+        Some(Variables::Table(table)) => table.into_iter().map(pair).collect::<Result<_, _>>()?,
+        Some(Variables::List(pairs)) => pairs,
+        Some(Variables::One(pair)) => vec![pair],
+        None => Vec::new(),
+    };
+    Ok(pairs.into_iter().map(OsString::from).collect())
+}

@@ -1,0 +1,71 @@
+use std::io::Write;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::Context;
+use super::filters::Filters;
+use super::output::{Done, Status, say, say_refusals};
+use crate::model::{JobId, Span, State, text::counted};
+
+#[derive(Args)]
+#[command(after_help = "\
+It prints the id of each job that it cancels. Failed jobs are cancelled only by id or with --state failed.
+
+Examples:
+  padq cancel 41 42
+  padq cancel --source agent-7 --dry-run
+  padq cancel 40 --kill")]
+pub struct Cancel {
+    /// The jobs to cancel
+    #[arg(value_name = "ID")]
+    ids: Vec<JobId>,
+    /// Every pending job
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Stop running jobs too, and return when they are gone
+    #[arg(long)]
+    kill: bool,
+    /// Only show what would be cancelled
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+/// How long past `kill_grace` to wait for a job's owner, which may itself be stopped.
+const PATIENCE: Span = Span::seconds(10);
+
+impl Cancel {
+    pub fn run(self, context: &mut Context) -> Status {
+        let selection = self.filters.select(self.ids, self.all)?;
+        let queue = context.find()?;
+        let mut result = queue.cancel(&selection, self.kill, self.dry_run)?;
+        let mut ended = std::mem::take(&mut result.stopping);
+        if !self.dry_run && !ended.is_empty() {
+            result.stopping =
+                queue.wait_for_attempts(&ended, Some(Span(queue.settings().kill_grace.0 + PATIENCE.0)))?;
+            ended =
+                queue.trackers(&ended)?.iter().filter(|job| job.state == State::Cancelled).map(|job| job.id).collect();
+        }
+        result.cancelled.extend(ended);
+        result.cancelled.sort_unstable();
+        print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;
+        for id in &result.stopping {
+            say(format_args!("job {id} has not ended yet, and is cancelled when it does; is its dispatcher stopped?"));
+        }
+        Ok(match say_refusals(&result.refused) {
+            0 if !result.stopping.is_empty() => 75,
+            code => code,
+        })
+    }
+}
+
+/// The ids for a script, and their number for a person.
+pub fn print_changed(context: &mut Context, result: &impl Serialize, ids: &[JobId], verb: &str) -> Done {
+    if !context.json {
+        ids.iter().try_for_each(|id| writeln!(context.out, "{id}"))?;
+        context.flush()?;
+    }
+    context.confirm(result, format_args!("{verb} {}", counted(ids.len() as u64, "job")))
+}

@@ -1,0 +1,87 @@
+//! The dispatcher behind `--drain`.
+//!
+//! It is a process of its own, in a session of its own. If the waiter is interrupted, gives up or is killed, the jobs
+//! that it has started, which may be other pipelines', still run to their end and are recorded.
+
+use std::fs::File;
+use std::io::{self, BufRead, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use rustix::process::{WaitOptions, waitpid};
+
+use crate::model::{Argv, Error, IoContext, JobId, Result};
+use crate::process::{Child, Spawn, close_inherited_on_exec, current_environment};
+use crate::queue::Queue;
+
+pub struct Companion {
+    child: Child,
+    /// It claims for as long as this is open.
+    leash: PipeWriter,
+    complaints: PipeReader,
+}
+
+impl Companion {
+    pub fn start(queue: &Queue, ids: &[JobId]) -> Result<Self> {
+        let start = || {
+            let program = std::env::current_exe()?;
+            let words = [
+                program.as_os_str(),
+                "drain".as_ref(),
+                "--companion".as_ref(),
+                "--queue".as_ref(),
+                queue.path().as_ref(),
+            ];
+            let ((orders, mut leash), (complaints, stderr)) = (io::pipe()?, io::pipe()?);
+            let nowhere = File::options().write(true).open("/dev/null")?;
+            close_inherited_on_exec()?;
+            let mut environment = current_environment();
+            environment.cwd = None;
+            let spawn = Spawn {
+                argv: &Argv::new(words).map_err(io::Error::other)?,
+                environment: &[&environment],
+                streams: [Some(orders.as_fd()), Some(nowhere.as_fd()), Some(stderr.as_fd())],
+                detached: true,
+                keepsake: None,
+            };
+            let child = spawn.start().map_err(|error| io::Error::other(error.message))?;
+            drop(orders);
+            leash.write_all(format!("{}\n", serde_json::to_string(ids)?).as_bytes())?;
+            io::Result::Ok(Self { child, leash, complaints })
+        };
+        start().on_queue("start a dispatcher for", queue.path())
+    }
+
+    /// The other end: the jobs for which this dispatcher was started.
+    pub fn orders() -> Result<Vec<JobId>> {
+        let mut line = String::new();
+        io::stdin()
+            .lock()
+            .read_line(&mut line)
+            .and_then(|_| Ok(serde_json::from_str(&line)?))
+            .on_input(Path::new("stdin"))
+    }
+
+    /// The other end: returns when the waiter has let go.
+    pub fn until_dismissed() {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    }
+
+    /// Fails if the dispatcher has ended before its time.
+    pub fn check(&mut self) -> Result<()> {
+        if let Ok(None) = waitpid(Some(self.child.0), WaitOptions::NOHANG) {
+            return Ok(());
+        }
+        let mut said = String::new();
+        let _ = self.complaints.read_to_string(&mut said);
+        let why = said.lines().last().map_or("it was stopped", |line| line.trim_start_matches("padq: "));
+        Err(Error::Busy(format!("the dispatcher behind --drain has ended: {why}")))
+    }
+
+    /// Lets it finish what it has started. A CI runner would kill it with the step, and other jobs would be lost.
+    pub fn dismiss(mut self) -> Result<()> {
+        drop(self.leash);
+        let _ = io::copy(&mut self.complaints, &mut io::stderr());
+        self.child.wait().map(drop).on_queue("wait for", Path::new("the dispatcher"))
+    }
+}

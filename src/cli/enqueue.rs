@@ -1,0 +1,90 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::job_flags::JobFlags;
+use super::output::{Done, Failure, Status, say_some};
+use super::wait::Waiting;
+use super::{Context, batch_file, each};
+use crate::model::{Event, JobId, Span};
+use crate::process::relay;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  padq enqueue --lock db --source web -- ./migrate.sh
+  padq enqueue --wait --drain --timeout 10m -c 'make deploy && ./notify.sh'
+  padq enqueue --subject inventory --source agent-7 --payload-file event.xml
+  find . -name '*.log' -print0 | padq enqueue --each - -0 -- gzip {}
+  padq enqueue --batch jobs.jsonl --retries 2")]
+pub struct Enqueue {
+    #[command(flatten)]
+    job: JobFlags,
+    /// Read jobs from JSON Lines or a JSON array, all or nothing; the other flags give defaults
+    #[arg(long, value_name = "FILE", help_heading = "Many jobs")]
+    batch: Option<PathBuf>,
+    /// Make one job for each line, all or nothing; {} stands for the line, or with -c it is $1
+    #[arg(long, value_name = "FILE", conflicts_with = "batch", help_heading = "Many jobs")]
+    each: Option<PathBuf>,
+    /// Items of --each end in NUL, not in a newline
+    #[arg(short = '0', long, requires = "each", help_heading = "Many jobs")]
+    null: bool,
+    /// Wait for the job, copy its log to stderr and exit with its code; it is cancelled if this ends before it starts
+    #[arg(long, help_heading = "Waiting")]
+    wait: bool,
+    /// Dispatch while waiting, so that no other dispatcher is needed
+    #[arg(long, requires = "wait", help_heading = "Waiting")]
+    drain: bool,
+    /// Give up waiting after this long, with exit code 124
+    #[arg(long, value_name = "DURATION", requires = "wait", help_heading = "Waiting")]
+    max_wait: Option<Span>,
+}
+
+impl Enqueue {
+    pub fn run(self, context: &mut Context) -> Status {
+        let is_single = self.batch.is_none() && self.each.is_none();
+        let single = is_single.then(|| self.job.clone().into_single_spec()).transpose()?;
+        self.each.as_ref().map_or(Ok(()), |_| each::check(&self.job))?;
+        let queue = context.open()?;
+        let mut batch = queue.batch()?;
+        if self.wait {
+            batch.bind_to_caller();
+        }
+        single.map(|spec| batch.push(spec)).transpose()?;
+        self.batch.map_or(Ok(()), |path| batch_file::read(&path, &self.job, &mut batch))?;
+        self.each.map_or(Ok(()), |path| each::read(&path, self.null, &self.job, &mut batch))?;
+        let ids = batch.commit()?;
+
+        if self.wait {
+            relay::install();
+        }
+        match print_ids(context, &ids) {
+            Err(Failure::PipeClosed) if self.wait => {}
+            printed => printed?,
+        }
+        let remarks = queue.take_events().into_iter().filter_map(|event| match event {
+            Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.unwrap_or_default())),
+            Event::Warning { message } => Some(message),
+            _ => None,
+        });
+        say_some(remarks.collect::<Vec<_>>().into_iter());
+        if !self.wait {
+            return Ok(0);
+        }
+        let waiting = Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single };
+        let status = waiting.wait(&queue, ids);
+        // Dying would do the same, but only once another process notices.
+        let withdrawn = queue.withdraw_own("its caller stopped waiting")?;
+        say_some(withdrawn.iter().map(|id| format!("job {id} had not started, and is cancelled")));
+        status
+    }
+}
+
+fn print_ids(context: &mut Context, ids: &[JobId]) -> Done {
+    for id in ids {
+        if context.json { context.print_json(&json!({ "id": id }))? } else { writeln!(context.out, "{id}")? }
+    }
+    context.flush()
+}

@@ -1,0 +1,51 @@
+use clap::Args;
+use strum::VariantArray;
+
+use super::parsers::{not_empty, one_of, since};
+use crate::model::{Error, Filter, JobId, Lane, Result, Selection, State, Time};
+
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub struct Filters {
+    /// Jobs in this state; may be repeated
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of(State::VARIANTS))]
+    state: Vec<State>,
+    /// Jobs in this lane; may be repeated
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of(Lane::VARIANTS))]
+    lane: Vec<Lane>,
+    /// Jobs of this source
+    #[arg(long, value_parser = not_empty)]
+    source: Option<String>,
+    /// Jobs that name this padlock
+    #[arg(long, value_name = "NAME", value_parser = not_empty)]
+    lock: Option<String>,
+    /// Messages with this subject
+    #[arg(long, value_parser = not_empty)]
+    subject: Option<String>,
+    /// Jobs with exactly this label
+    #[arg(long, value_name = "TEXT", value_parser = not_empty)]
+    label: Option<String>,
+    /// Jobs enqueued since this time, or within this duration
+    #[arg(long, value_name = "WHEN", value_parser = since)]
+    since: Option<Time>,
+}
+
+impl Filters {
+    pub fn into_filter(self) -> Filter {
+        let Self { state, lane, source, lock, subject, label, since } = self;
+        Filter { states: state, lanes: lane, source, lock, subject, label, since }
+    }
+
+    /// Either ids or filters. With neither, every job is meant only if `all` says so.
+    pub fn select(self, ids: Vec<JobId>, all: bool) -> Result<Selection> {
+        let filter = self.into_filter();
+        match (ids.is_empty(), filter == Filter::default()) {
+            (false, true) => Ok(Selection::Ids(ids)),
+            (false, false) => Err(Error::Invalid("give either ids or filters, not both".into())),
+            (true, true) if !all => {
+                Err(Error::Invalid("say which jobs: give ids, a filter such as --source, or --all".into()))
+            }
+            (true, _) => Ok(Selection::Matching(filter)),
+        }
+    }
+}

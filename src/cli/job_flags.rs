@@ -1,0 +1,239 @@
+//! The flags that describe a job. They are the keys of a batch entry too, so one struct reads both.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use clap::{ArgAction, Args, ValueHint};
+use serde::Deserialize;
+
+use super::batch_file::{self, Earlier};
+use super::parsers::{one_of, time};
+use crate::model::{
+    Backoff, Environment, Error, JobId, JobSpec, Lane, Parent, Payload, Policy, Result, Span, Time, Work,
+};
+use crate::process::current_environment;
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a JSON object with a command or a subject")]
+pub struct JobFlags {
+    /// The program and its arguments, exactly as given
+    #[arg(value_name = "COMMAND", trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    #[serde(deserialize_with = "batch_file::command")]
+    pub command: Vec<OsString>,
+    /// Run this through `sh -c`; any arguments become $1, $2 and so on
+    #[arg(short = 'c', value_name = "STRING", allow_hyphen_values = true)]
+    #[serde(skip)]
+    pub script: Option<OsString>,
+    /// Make it a message, run by this subject's handler
+    #[arg(long, conflicts_with_all = ["command", "script"])]
+    pub subject: Option<String>,
+
+    /// Higher starts first [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Order")]
+    priority: Option<i32>,
+    /// Run in order with, and never beside, the other jobs of this source
+    #[arg(long, help_heading = "Order")]
+    pub source: Option<String>,
+    /// Hold this padlock while running; may be repeated
+    #[arg(long = "lock", value_name = "NAME", help_heading = "Order")]
+    #[serde(alias = "lock", deserialize_with = "batch_file::list")]
+    pub locks: Option<Vec<String>>,
+    /// Hold this padlock together with other sharers; may be repeated
+    #[arg(long = "shared-lock", value_name = "NAME", help_heading = "Order")]
+    #[serde(alias = "shared_lock", deserialize_with = "batch_file::list")]
+    pub shared_locks: Option<Vec<String>>,
+    /// Run with no other job beside it
+    #[arg(long, action = ArgAction::SetTrue, help_heading = "Order")]
+    exclusive: Option<bool>,
+    /// Use this lane, not the one that priority and payload size give
+    #[arg(long, ignore_case = true, value_parser = one_of(&Lane::DISPATCHED), help_heading = "Order")]
+    lane: Option<Lane>,
+    /// Start only after this job has succeeded, and be cancelled if it does not; may be repeated
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = |id: &str| id.parse().map(Earlier::Id), help_heading = "Order")]
+    #[serde(deserialize_with = "batch_file::list")]
+    after: Option<Vec<Earlier>>,
+
+    /// Start no earlier than this: RFC 3339, '2027-03-01 02:00' or +2h
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Time and failure")]
+    #[serde(deserialize_with = "batch_file::time")]
+    at: Option<Time>,
+    /// Start no earlier than this long from now, such as 90s or 1h30m
+    #[arg(long, value_name = "DURATION", conflicts_with = "at", help_heading = "Time and failure")]
+    delay: Option<Span>,
+    /// Cancel it if it has not started this long from now
+    #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]
+    expire: Option<Span>,
+    /// Stop an attempt that runs longer than this
+    #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]
+    timeout: Option<Span>,
+    /// Try again this many times [default: 0 for a command, retry_limit for a message]
+    #[arg(long, value_name = "N", help_heading = "Time and failure")]
+    retries: Option<u32>,
+    /// The wait before the first retry [default: retry_delay]
+    #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]
+    retry_delay: Option<Span>,
+    /// How that wait grows [default: linear]
+    #[arg(long, ignore_case = true, value_parser = one_of(&[Backoff::Linear, Backoff::Exponential]), help_heading = "Time and failure")]
+    backoff: Option<Backoff>,
+    /// If it fails for good, hold its source until it is replayed or cancelled
+    #[arg(long, action = ArgAction::SetTrue, help_heading = "Time and failure")]
+    hold_on_failure: Option<bool>,
+
+    /// Text to find it by
+    #[arg(long, value_name = "TEXT", help_heading = "Identity")]
+    pub label: Option<String>,
+    /// While the same work with this key has not started, print its id and add nothing
+    #[arg(long, help_heading = "Identity")]
+    pub key: Option<String>,
+    /// Let different work take the key over, and cancel the old job
+    #[arg(long, action = ArgAction::SetTrue, help_heading = "Identity")]
+    replace: Option<bool>,
+
+    /// Give it this text on stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input and environment")]
+    #[serde(deserialize_with = "batch_file::payload")]
+    pub payload: Option<OsString>,
+    /// Give it this file's present content on stdin; - is this command's stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "payload", help_heading = "Input and environment")]
+    pub payload_file: Option<PathBuf>,
+    /// Run it in this directory, not the current one
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Input and environment")]
+    cwd: Option<PathBuf>,
+    /// Set a variable, or pass this command's own on; may be repeated
+    #[arg(long, value_name = "NAME[=VALUE]", help_heading = "Input and environment")]
+    #[serde(deserialize_with = "batch_file::variables")]
+    env: Vec<OsString>,
+    /// Keep only PATH, HOME and --env values of the current environment
+    #[arg(long, action = ArgAction::SetTrue, help_heading = "Input and environment")]
+    clean_env: Option<bool>,
+}
+
+static CLEAN_ENVIRONMENT: LazyLock<Arc<Environment>> = LazyLock::new(|| {
+    let mut environment = current_environment();
+    environment.clean();
+    Arc::new(environment)
+});
+
+impl JobFlags {
+    pub fn has_work(&self) -> bool {
+        !self.command.is_empty() || self.script.is_some() || self.subject.is_some()
+    }
+
+    /// Fills what this entry leaves out from the flags. Of keys that exclude each other, the entry's choice counts.
+    pub fn or(mut self, flags: &Self) -> Self {
+        macro_rules! fill {
+            ($($field:ident),*) => {{ $(self.$field = self.$field.or_else(|| flags.$field.clone());)* }};
+        }
+        if !self.has_work() {
+            self.command.clone_from(&flags.command);
+            fill!(script, subject);
+        }
+        if self.at.is_none() && self.delay.is_none() {
+            fill!(at, delay);
+        }
+        if self.payload.is_none() && self.payload_file.is_none() {
+            fill!(payload, payload_file);
+        }
+        fill!(priority, source, locks, shared_locks, exclusive, lane, after, expire, timeout, retries, retry_delay);
+        fill!(backoff, hold_on_failure, label, key, replace, cwd, clean_env);
+        self.env.splice(..0, flags.env.iter().cloned());
+        self
+    }
+
+    /// One job by itself.
+    pub fn into_single_spec(self) -> Result<JobSpec> {
+        self.into_spec(Time::now(), |_| None)
+    }
+
+    /// `labelled` finds an earlier entry of the batch.
+    pub fn into_spec(mut self, now: Time, labelled: impl Fn(&str) -> Option<Parent>) -> Result<JobSpec> {
+        let mut spec = JobSpec::new(self.take_work()?);
+        if self.at.is_some() && self.delay.is_some() || self.payload.is_some() && self.payload_file.is_some() {
+            return Err(Error::Invalid("give one of at and delay, and one of payload and payload_file".into()));
+        }
+        spec.payload = match (self.payload, self.payload_file) {
+            (Some(text), _) => Some(Payload::Bytes(text.into_vec())),
+            (None, Some(path)) if path == OsStr::new("-") => Some(Payload::Stream(Box::new(std::io::stdin()))),
+            (None, path) => path.map(Payload::File),
+        };
+        for earlier in self.after.unwrap_or_default() {
+            let unknown = |label| Error::Invalid(format!("after: no earlier entry has the label '{label}'"));
+            spec.after.push(match &earlier {
+                Earlier::Id(id) => Parent::Job(*id),
+                Earlier::Label(label) => {
+                    labelled(label).or(label.parse::<JobId>().ok().map(Parent::Job)).ok_or_else(|| unknown(label))?
+                }
+            });
+        }
+        for variable in &self.env {
+            let own = || Some((variable.clone(), std::env::var_os(variable)?));
+            let unset =
+                || Error::Invalid(format!("--env {}: that variable is not set; give NAME=VALUE", variable.display()));
+            spec.overrides
+                .variables
+                .push(Environment::split_variable(variable.as_bytes()).or_else(own).ok_or_else(unset)?);
+        }
+        let is_clean = self.clean_env == Some(true);
+        if is_clean && matches!(spec.work, Work::Message(_)) {
+            return Err(Error::Invalid(
+                "a message runs in its dispatcher's environment; set clean_env on its handler".into(),
+            ));
+        }
+        let Self { timeout, retries, retry_delay, backoff, .. } = self;
+        spec.overrides.cwd = self.cwd;
+        Ok(JobSpec {
+            priority: self.priority,
+            source: self.source,
+            locks: self.locks.unwrap_or_default(),
+            shared_locks: self.shared_locks.unwrap_or_default(),
+            exclusive: self.exclusive == Some(true),
+            lane: self.lane,
+            label: self.label,
+            not_before: self.at.or(self.delay.map(|delay| now + delay)),
+            expires_at: self.expire.map(|expire| now + expire),
+            policy: Policy {
+                timeout,
+                retries,
+                retry_delay,
+                backoff,
+                hold_on_failure: self.hold_on_failure == Some(true),
+            },
+            key: self.key,
+            replace: self.replace == Some(true),
+            environment: is_clean.then(|| CLEAN_ENVIRONMENT.clone()),
+            ..spec
+        })
+    }
+
+    fn take_work(&mut self) -> Result<Work> {
+        let mut words = std::mem::take(&mut self.command);
+        if let Some(script) = self.script.take() {
+            // The word after the script is its `$0`.
+            let name = (!words.is_empty()).then(|| "sh".into());
+            words.splice(..0, ["sh".into(), "-c".into(), script].into_iter().chain(name));
+        }
+        match (self.subject.take(), words.is_empty()) {
+            (None, false) => Ok(Work::Command(words)),
+            (Some(subject), true) => Ok(Work::Message(subject)),
+            (Some(_), false) => Err(Error::Invalid("a job has a command or a subject, not both".into())),
+            (None, true) => {
+                Err(Error::Invalid("nothing to run: give a command, as in `-- make test`, or a subject".into()))
+            }
+        }
+    }
+
+    /// Where many jobs are made, each reads its payload file afresh, which a pipe does not allow.
+    pub fn check_for_many(&self) -> Result<()> {
+        match &self.payload_file {
+            Some(path) if path == OsStr::new("-") || path.metadata().is_ok_and(|found| !found.is_file()) => {
+                Err(Error::Invalid(format!(
+                    "with many jobs a payload file must be a regular file, which {} is not",
+                    path.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}

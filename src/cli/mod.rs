@@ -1,0 +1,176 @@
+//! The command line. Each subcommand has a file that parses, calls the library and renders.
+
+mod backup;
+mod batch_file;
+mod cancel;
+mod companion;
+mod completions;
+mod config;
+mod context;
+mod doctor;
+mod drain;
+mod drain_display;
+mod each;
+mod enqueue;
+mod filters;
+mod job_flags;
+mod list;
+mod locks;
+mod log_reader;
+mod logs;
+mod output;
+mod parsers;
+mod pause;
+mod progress;
+mod prometheus;
+mod prune;
+mod records;
+mod replay_failed;
+mod reprioritize;
+mod run;
+mod source;
+mod stats;
+mod status;
+mod status_view;
+mod table;
+mod wait;
+mod window;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use context::Context;
+use output::{Failure, Status};
+
+/// A durable queue for shell commands and messages: one SQLite file, no daemon, named padlocks
+#[derive(Parser)]
+#[command(name = "padq", version, max_term_width = 110, after_help = AFTER_HELP)]
+struct Cli {
+    /// The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]
+    #[arg(long, global = true, value_name = "PATH", help_heading = "Global options")]
+    queue: Option<PathBuf>,
+    /// Print results as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  padq enqueue --lock db -- ./migrate.sh
+  padq drain -j 4
+  padq status
+
+Exit codes:
+  0    done
+  1    a job failed or was cancelled, or a request was refused
+  2    bad usage, input or configuration; nothing was stored
+  74   the queue cannot be read or written
+  75   busy, try later; nothing was lost
+  124  --max-wait ran out";
+
+// Only the subcommand that is used has its flags built, which every call would otherwise pay for.
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Add a command or a message to the queue, and print its id
+    Enqueue(enqueue::Enqueue),
+    /// Run queued jobs until none is due
+    Drain(drain::Drain),
+    /// Wait for a turn, then run a command in the foreground: a fair, visible flock
+    Run(run::Run),
+    /// Show the queue, or why some jobs are waiting
+    Status(status::Status),
+    /// List jobs by id
+    List(list::List),
+    /// Wait for jobs to finish, and exit by their results
+    Wait(wait::Wait),
+    /// Print a job's output
+    Logs(logs::Logs),
+    /// Report progress from inside a job
+    Progress(progress::Progress),
+    /// Show who holds and who waits for each padlock
+    Locks(locks::Locks),
+    /// Stop claiming jobs: all, or those of one source or clock, or single ones
+    Pause(pause::Pause),
+    /// End a pause
+    Resume(pause::Resume),
+    /// Give pending jobs another priority
+    Reprioritize(reprioritize::Reprioritize),
+    /// Plan, list and end upgrade windows
+    Window(window::Window),
+    /// Cancel jobs, and those that depend on them
+    Cancel(cancel::Cancel),
+    /// Make failed jobs pending again
+    ReplayFailed(replay_failed::ReplayFailed),
+    /// Merge two sources into one
+    Source(source::Source),
+    /// Show or change the queue's configuration
+    Config(config::Config),
+    /// Show depth, throughput, failures and latency
+    Stats(stats::Stats),
+    /// Remove finished jobs with their logs, and give the space back
+    Prune(prune::Prune),
+    /// Write a consistent copy of a live queue
+    Backup(backup::Backup),
+    /// Check the queue file and every invariant
+    Doctor(doctor::Doctor),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+}
+
+/// The definitions from which the man pages and completions are made.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let status = Context::new(cli.queue, cli.json).and_then(|mut context| {
+        let status = cli.command.run(&mut context);
+        context.flush().and(status)
+    });
+    let code = match status {
+        Ok(code) => code,
+        Err(Failure::PipeClosed) => 0,
+        Err(Failure::Error(error)) => {
+            output::say(&error);
+            error.exit_code()
+        }
+    };
+    crate::process::relay::pass_on_interrupt(code);
+    code.into()
+}
+
+impl Command {
+    fn run(self, context: &mut Context) -> Status {
+        match self {
+            Self::Enqueue(command) => command.run(context),
+            Self::Drain(command) => command.run(context),
+            Self::Run(command) => command.run(context),
+            Self::Status(command) => command.run(context),
+            Self::List(command) => command.run(context),
+            Self::Wait(command) => command.run(context),
+            Self::Logs(command) => command.run(context),
+            Self::Progress(command) => command.run(context),
+            Self::Locks(command) => command.run(context),
+            Self::Pause(command) => command.run(context),
+            Self::Resume(command) => command.run(context),
+            Self::Reprioritize(command) => command.run(context),
+            Self::Window(command) => command.run(context),
+            Self::Cancel(command) => command.run(context),
+            Self::ReplayFailed(command) => command.run(context),
+            Self::Source(command) => command.run(context),
+            Self::Config(command) => command.run(context),
+            Self::Stats(command) => command.run(context),
+            Self::Prune(command) => command.run(context),
+            Self::Backup(command) => command.run(context),
+            Self::Doctor(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Writing to people and to programs.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::model::{Error, Event, State, text};
+use crate::queue::{Queue, Refusal};
+
+pub enum Failure {
+    Error(Error),
+    /// Whoever read stdout has seen enough, as `head` does.
+    PipeClosed,
+}
+
+/// The exit code.
+pub type Status = Result<u8, Failure>;
+pub type Done = Result<(), Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::PipeClosed,
+            _ => Error::Unusable(format!("cannot write the output: {error}")).into(),
+        }
+    }
+}
+
+pub const BOLD: Style = Style::new().bold();
+pub const ALERT: Style = AnsiColor::Yellow.on_default();
+
+pub fn colour_of(state: State) -> Style {
+    match state {
+        State::Pending => Style::new(),
+        State::Running => AnsiColor::Cyan.on_default(),
+        State::Succeeded => AnsiColor::Green.on_default(),
+        State::Failed => AnsiColor::Red.on_default(),
+        State::Cancelled => ALERT,
+    }
+}
+
+/// Anything that may hold users' text goes through this on its way to a terminal.
+pub fn safe(value: &impl Display) -> String {
+    text::printable(&value.to_string()).into_owned()
+}
+
+/// One line on stderr. If that is closed there is nobody to tell.
+pub fn say(message: impl Display) {
+    let _ = io::stderr().write_all(format!("padq: {}\n", safe(&message)).as_bytes());
+}
+
+/// Passes on what a command other than `drain` has come across.
+pub fn say_warnings(queue: &Queue) {
+    for event in queue.take_events() {
+        if let Event::Warning { message } = event {
+            say(message);
+        }
+    }
+}
+
+/// Says why each job was refused, and returns the exit code for that.
+pub fn say_refusals(refusals: &[Refusal]) -> u8 {
+    say_some(refusals.iter().map(|refusal| &refusal.reason));
+    u8::from(!refusals.is_empty())
+}
+
+/// The first lines of what may be thousands.
+pub fn say_some(lines: impl ExactSizeIterator<Item = impl Display>) {
+    const SHOWN: usize = 20;
+    let more = lines.len().saturating_sub(SHOWN);
+    lines.take(SHOWN).for_each(say);
+    if more > 0 {
+        say(format_args!("and {more} more"));
+    }
+}
+
+pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
+    out.write_all(b"\n")
+}
+
+/// JSON escapes only the first 32 control characters. This escapes the others too.
+struct TerminalSafe;
+
+impl serde_json::ser::Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, mut fragment: &str) -> io::Result<()> {
+        while let Some((at, character)) = fragment.char_indices().find(|(_, character)| text::is_unsafe(*character)) {
+            write!(writer, "{}\\u{:04x}", &fragment[..at], u32::from(character))?;
+            fragment = &fragment[at + character.len_utf8()..];
+        }
+        writer.write_all(fragment.as_bytes())
+    }
+}

@@ -1,0 +1,32 @@
+//! Readers for the values of flags.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::model::{Span, Time};
+
+/// One of these values, which help and completions then list.
+pub fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: Display + FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(values.iter().map(T::to_string)).try_map(|text| text.parse::<T>())
+}
+
+pub fn time(text: &str) -> Result<Time, String> {
+    Time::parse(text, Time::now())
+}
+
+/// A time, or a duration back from now.
+pub fn since(text: &str) -> Result<Time, String> {
+    let back = text.parse::<Span>().map(|span| Time::now() - span);
+    back.or_else(|_| time(text))
+        .map_err(|_| format!("'{text}' is neither a duration such as 2h nor a time such as '2027-03-01 02:00'"))
+}
+
+/// An unset shell variable must not turn "this source" into "everything".
+pub fn not_empty(text: &str) -> Result<String, String> {
+    if text.is_empty() { Err("it is empty; is a shell variable unset?".into()) } else { Ok(text.into()) }
+}

@@ -1,0 +1,136 @@
+use std::io;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+
+use super::Context;
+use super::companion::Companion;
+use super::filters::Filters;
+use super::list::print_trackers;
+use super::log_reader::LogFollower;
+use super::output::{Status, say, say_some};
+use crate::model::{Error, Filter, JobId, Result, Selection, Span, State, Time};
+use crate::process::relay;
+use crate::queue::Queue;
+
+#[derive(Args)]
+#[command(after_help = "\
+With one id it exits with that job's own code; otherwise with 1 if any job failed or was cancelled.
+
+Examples:
+  padq wait 42 --max-wait 30m
+  padq wait --label \"build-$CI_PIPELINE_ID\" --drain")]
+pub struct Wait {
+    /// The jobs to wait for
+    #[arg(value_name = "ID")]
+    ids: Vec<JobId>,
+    /// Every job that is pending, running or failed now
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Dispatch while waiting, so that no other dispatcher is needed
+    #[arg(long)]
+    drain: bool,
+    /// Give up after this long, with exit code 124
+    #[arg(long, value_name = "DURATION")]
+    max_wait: Option<Span>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl Wait {
+    pub fn run(self, context: &mut Context) -> Status {
+        let is_single = self.ids.len() == 1;
+        let selection = self.filters.select(self.ids, self.all)?;
+        let queue = context.find()?;
+        let ids = match selection {
+            Selection::Ids(ids) => ids,
+            Selection::Matching(mut filter) => {
+                let is_all = filter == Filter::default();
+                if is_all {
+                    filter.states = vec![State::Pending, State::Running, State::Failed];
+                }
+                let (mut ids, hosts) = (queue.list(&filter, usize::MAX)?, queue.host_ids()?);
+                ids.retain(|id| !hosts.contains(id));
+                (ids.is_empty() && !is_all).then(|| say("no job matches"));
+                ids
+            }
+        };
+        let status = Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: false, is_single }
+            .wait(&queue, ids.clone())?;
+        if context.json {
+            print_trackers(context, &queue, &ids)?;
+        }
+        Ok(status)
+    }
+}
+
+/// The waiting that `wait` and `enqueue --wait` share.
+pub struct Waiting {
+    pub drain: bool,
+    pub max_wait: Option<Span>,
+    pub copies_logs: bool,
+    /// Whether to exit with the one job's own code.
+    pub is_single: bool,
+}
+
+/// A dispatcher that was started just before may not have shown itself yet.
+const GRACE: Duration = Duration::from_millis(200);
+
+impl Waiting {
+    pub fn wait(&self, queue: &Queue, mut ids: Vec<JobId>) -> Status {
+        ids.sort_unstable();
+        ids.dedup();
+        queue.require(&ids)?;
+        let mut companion = (self.drain && !ids.is_empty()).then(|| Companion::start(queue, &ids)).transpose()?;
+        let fallen = match self.wait_for_all(queue, &ids, &mut companion) {
+            Err(_) if let Some(signal) = relay::ending() => return Ok(128 + signal as u8),
+            fallen => fallen?,
+        };
+        companion.map_or(Ok(()), Companion::dismiss)?;
+        let trackers = queue.trackers(&fallen[..fallen.len().min(1000)])?;
+        say_some(trackers.iter().map(|tracker| format!("job {} {}", tracker.id, tracker.message)));
+        Ok(trackers
+            .first()
+            .map_or(u8::from(!fallen.is_empty()), |first| if self.is_single { first.exit_status() } else { 1 }))
+    }
+
+    fn wait_for_all(&self, queue: &Queue, ids: &[JobId], companion: &mut Option<Companion>) -> Result<Vec<JobId>> {
+        let (began, deadline) = (Instant::now(), self.max_wait.map(|span| Time::now() + span));
+        let (mut has_spoken, mut fallen) = (false, Vec::new());
+        // Logs are copied whole and in order, so then the jobs are waited for one by one.
+        for ids in ids.chunks(if self.copies_logs { 1 } else { usize::MAX }) {
+            let mut follower = self.copies_logs.then(|| LogFollower::new(ids[0], 1));
+            // A closed stderr is no reason to stop waiting.
+            let mut copy_log =
+                || drop(follower.as_mut().map(|follower| follower.copy_new(queue, &mut io::stderr(), u32::MAX)));
+            let left = deadline.map(|deadline| deadline - Time::now());
+            fallen.extend(queue.wait_with(ids, left, |id| {
+                copy_log();
+                companion.as_mut().map_or(Ok(()), Companion::check)?;
+                if !has_spoken
+                    && (began.elapsed() > GRACE || self.max_wait.is_some_and(|span| span.duration() <= GRACE * 2))
+                {
+                    has_spoken = explain(queue, id, companion.is_some())?;
+                }
+                relay::ending().map_or(Ok(()), |_| Err(Error::Refused("interrupted".into())))
+            })?);
+            copy_log();
+        }
+        Ok(fallen)
+    }
+}
+
+/// Says why the wait could be endless, if it could, and returns whether it did.
+fn explain(queue: &Queue, id: JobId, has_companion: bool) -> Result<bool> {
+    let Some(tracker) = queue.trackers(&[id])?.pop().filter(|tracker| tracker.state == State::Pending) else {
+        return Ok(false);
+    };
+    if !has_companion && !queue.is_served(tracker.lane) {
+        say(format_args!("job {id} is pending and no dispatcher is live; run `padq drain`, or add --drain"));
+    } else if queue.is_held(id)? {
+        say(format_args!("job {id}: {}", tracker.message));
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
+}

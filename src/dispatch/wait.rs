@@ -1,0 +1,85 @@
+//! Waiting for jobs that others run.
+
+use std::time::{Duration, Instant};
+
+use super::keeper::{Keeper, POLL};
+use crate::model::{Error, JobId, Result, Span};
+use crate::queue::{Channel, Duty, Queue};
+
+/// How many of a nested wait's jobs are checked for a deadlock before it begins. The rest are as their turn comes.
+const CHECKED_AHEAD: usize = 100;
+const CHECKED_PER_READ: usize = 10_000;
+
+impl Queue {
+    /// Waits until these jobs have finished, and returns those that did not succeed.
+    ///
+    /// It runs none of them: that takes a [`Drain`](crate::Drain), in this process or another.
+    pub fn wait(&self, ids: &[JobId], max_wait: Option<Span>) -> Result<Vec<JobId>> {
+        self.wait_with(ids, max_wait, |_| Ok(()))
+    }
+
+    /// `meanwhile` is called with the job that is being waited for, several times a second.
+    pub(crate) fn wait_with(
+        &self,
+        mut ids: &[JobId],
+        max_wait: Option<Span>,
+        mut meanwhile: impl FnMut(JobId) -> Result<()>,
+    ) -> Result<Vec<JobId>> {
+        self.presence().share(Duty::Watching)?;
+        self.require(ids)?;
+        let host = self.host();
+        if let Some(host) = host {
+            ids.iter().take(CHECKED_AHEAD).try_for_each(|&id| self.refuse_deadlock(id, host))?;
+        }
+        let deadline = max_wait.map(|span| Instant::now() + span.duration());
+        let (mut keeper, mut fallen) = (Keeper::new(), Vec::new());
+        while let Some(&id) = ids.first() {
+            let heard = self.presence().listen(Channel::job(id));
+            let (finished, mut not_succeeded) = self.finished_prefix(&ids[..ids.len().min(CHECKED_PER_READ)])?;
+            fallen.append(&mut not_succeeded);
+            ids = &ids[finished..];
+            if finished > 0 {
+                continue;
+            }
+            host.map_or(Ok(()), |host| self.refuse_deadlock(id, host))?;
+            // A live dispatcher does this, and must be the one to report what it finds.
+            if self.presence().other_dispatchers() == 0 {
+                keeper.tend(self)?;
+            }
+            meanwhile(id)?;
+            let left = deadline.map_or(POLL, |deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Duration::ZERO {
+                let tracker = self.tracker(id)?;
+                return Err(Error::TimedOut(format!(
+                    "--max-wait ran out; job {id} is {}: {}",
+                    tracker.state, tracker.message
+                )));
+            }
+            self.presence().sleep(Channel::job(id), heard, left.min(POLL));
+        }
+        Ok(fallen)
+    }
+
+    /// Waits until the attempts that these jobs have under way have ended, and returns the jobs of those that have not.
+    pub(crate) fn wait_for_attempts(&self, ids: &[JobId], max_wait: Option<Span>) -> Result<Vec<JobId>> {
+        self.presence().share(Duty::Watching)?;
+        let hosts = self.host_ids()?;
+        let mut attempts = self.attempts_under_way(ids)?;
+        // The job around this process cannot end first.
+        attempts.retain(|(job, _)| !hosts.contains(job));
+        let deadline = max_wait.map(|span| Instant::now() + span.duration());
+        let mut keeper = Keeper::new();
+        while let Some(&(id, attempt)) =
+            attempts.last().filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline))
+        {
+            keeper.tend(self)?;
+            let heard = self.presence().listen(Channel::job(id));
+            let under_way = self.attempts_under_way(ids)?;
+            attempts.retain(|attempt| under_way.contains(attempt));
+            if attempts.last() == Some(&(id, attempt)) {
+                self.presence().sleep(Channel::job(id), heard, POLL);
+            }
+        }
+        Ok(attempts.into_iter().map(|(job, _)| job).collect())
+    }
+}

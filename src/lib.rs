@@ -1,0 +1,38 @@
+//! A durable queue for shell commands and messages: one SQLite file, no daemon, named padlocks.
+//!
+//! Open a [`Queue`], enqueue [`JobSpec`]s, and run them with a [`Drain`]. The `padq` command works on the same
+//! files, so a program can enqueue what cron drains and an operator inspects.
+//!
+//! ```
+//! use padq::{Drain, DrainOptions, JobSpec, Queue, State};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let queue = Queue::open(folder.path().join("queue.db"))?;
+//! let mut job = JobSpec::command(["echo", "hello"]);
+//! job.locks.push("db".into());
+//! let id = queue.enqueue(job)?;
+//!
+//! Drain::new(&queue, DrainOptions::default()).run(|_events, _progress| {})?;
+//! assert_eq!(queue.tracker(id)?.state, State::Succeeded);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![warn(missing_docs)]
+
+#[doc(hidden)]
+pub mod cli;
+mod dispatch;
+mod inbox;
+mod model;
+mod process;
+mod queue;
+mod store;
+
+pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
+pub use model::{
+    Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
+    Payload, Policy, Result, Selection, Span, State, Time, Work,
+};
+pub use queue::{
+    Batch, Cancelled, LaneSummary, PauseTarget, Queue, QueueState, Refusal, Replayed, Summary, Tracker, WaitingFor,
+    Window,
+};

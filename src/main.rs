@@ -1,0 +1,5 @@
+//! The `padq` command.
+
+fn main() -> std::process::ExitCode {
+    padq::cli::main()
+}
