@@ -1,0 +1,17 @@
+//! Tests of the real binary, on real files and processes. They wait on conditions, never for a length of time.
+
+mod batches;
+mod cancelling;
+mod configuration;
+mod conventions;
+mod draining;
+mod environment;
+mod messages;
+mod operating;
+mod order;
+mod padlocks;
+mod pausing;
+mod recovery;
+mod running;
+mod support;
+mod waiting;

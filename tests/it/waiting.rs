@@ -1,0 +1,84 @@
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn a_pipeline_gets_its_own_log_and_exit_code_without_a_service() {
+    let sandbox = Sandbox::new();
+    let pipelines = [0, 3, 4].map(|code| {
+        (code, sandbox.start(&format!("enqueue --wait --drain --lock x -c 'echo log{code}; exit {code}'")))
+    });
+    for (code, pipeline) in pipelines {
+        let finished = pipeline.exits(code).says(&format!("log{code}\n"));
+        assert_eq!(finished.stderr.matches("log").count(), 1);
+    }
+    assert_eq!(sandbox.json("status")["dispatchers"], 0);
+}
+
+#[test]
+fn a_waiter_that_dispatches_starts_nothing_once_its_own_job_runs() {
+    let sandbox = Sandbox::new();
+    for job in ["./job earlier", "./job mine", "./job later"] {
+        sandbox.enqueue(&format!("--lock x {job}"));
+    }
+    sandbox.ok("wait 2 --drain");
+    assert_eq!(sandbox.starts(), "earlier mine");
+}
+
+#[test]
+fn a_cancelled_pipeline_does_not_deploy_later_and_loses_nobody_elses_job() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.hold("other");
+        sandbox.enqueue("--lock x ./job other");
+        let pipeline = sandbox.start("enqueue --wait --drain --lock x ./job deploy");
+        sandbox.await_trace("+other");
+        if is_killed {
+            pipeline.kill()
+        } else {
+            drop(pipeline.terminate(143).says("job 2 had not started"))
+        }
+        sandbox.release("other");
+        sandbox.ok("drain");
+        assert_eq!(sandbox.column("state"), json!(["succeeded", "cancelled"]));
+    }
+}
+
+#[test]
+fn wait_exits_by_its_own_jobs_alone() {
+    let sandbox = Sandbox::new();
+    for job in ["--label good true", "--label good true", "--label bad -c 'exit 9'", "-c 'kill -TERM $$'"] {
+        sandbox.enqueue(job);
+    }
+    sandbox.exits(1, "wait --all --drain");
+    assert_eq!(sandbox.json_lines("wait --label good").len(), 2);
+    for (code, selection) in [(9, "3"), (143, "4"), (1, "1 3"), (1, "--label bad"), (1, "99"), (2, "")] {
+        sandbox.exits(code, &format!("wait {selection}"));
+    }
+}
+
+#[test]
+fn wait_says_that_no_dispatcher_is_live_and_gives_up_when_told_to() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("true");
+    sandbox.exits(124, "wait 1 --max-wait 50ms").says("no dispatcher is live");
+    sandbox.exits(124, "enqueue --wait --max-wait 50ms true");
+    assert_eq!(sandbox.column("state"), json!(["pending", "cancelled"]));
+}
+
+#[test]
+fn logs_follow_a_job_through_its_retries() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("a");
+    sandbox.enqueue("--retries 1 -c 'echo try $PADQ_ATTEMPT; ./job a; test $PADQ_ATTEMPT = 2'");
+    let (logs, drain) = (sandbox.start("logs 1 -f"), sandbox.start("drain"));
+    logs.await_stdout("try 1");
+    sandbox.release("a");
+    assert_eq!(logs.exits(0).stdout, "try 1\ntry 2\n");
+    drain.exits(0);
+    assert_eq!(
+        (sandbox.ok("logs 1"), &sandbox.json("logs 1 --attempt 1")["output"]),
+        ("try 2\n".into(), &json!("try 1\n"))
+    );
+    sandbox.exits(1, "logs 1 --attempt 3");
+}
