@@ -22,6 +22,7 @@
 pub mod cli;
 mod dispatch;
 mod inbox;
+mod legacy;
 mod model;
 mod process;
 mod queue;

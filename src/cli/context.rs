@@ -27,9 +27,13 @@ impl Context {
         Ok(Self { named, json, out: BufWriter::new(io::stdout()) })
     }
 
+    fn path(&self) -> Result<PathBuf, Error> {
+        self.named.clone().map_or_else(Queue::default_path, Ok)
+    }
+
     /// For a command that adds something: it creates the queue if there is none.
     pub fn open(&self) -> Result<Queue, Error> {
-        let queue = Queue::open(self.named.clone().map_or_else(Queue::default_path, Ok)?)?;
+        let queue = Queue::open(self.path()?)?;
         if queue.was_created() {
             output::say(format_args!("created the queue {}", queue.path().display()));
         }
@@ -38,15 +42,16 @@ impl Context {
 
     /// For any other. A mistyped name is an error, but the default queue is just empty until it is first used.
     pub fn find(&self) -> Result<Queue, Error> {
-        if let Some(path) = &self.named {
-            return Queue::open_existing(path);
-        }
-        let path = Queue::default_path()?;
+        if self.named.is_some() { self.find_existing() } else { self.find_or_empty() }
+    }
+
+    pub fn find_or_empty(&self) -> Result<Queue, Error> {
+        let path = self.path()?;
         Queue::find(&path)?.map_or_else(|| Queue::empty(&path), Ok)
     }
 
     pub fn find_existing(&self) -> Result<Queue, Error> {
-        Queue::open_existing(self.named.clone().map_or_else(Queue::default_path, Ok)?)
+        Queue::open_existing(self.path()?)
     }
 
     /// One JSON value on a line of its own.

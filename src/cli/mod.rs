@@ -18,6 +18,7 @@ mod list;
 mod locks;
 mod log_reader;
 mod logs;
+mod migrate_legacy;
 mod output;
 mod parsers;
 mod pause;
@@ -106,6 +107,8 @@ enum Command {
     Cancel(cancel::Cancel),
     /// Make failed jobs pending again
     ReplayFailed(replay_failed::ReplayFailed),
+    /// Import the backlog of an Altiris event queue, of pueue or of nq
+    MigrateLegacy(migrate_legacy::MigrateLegacy),
     /// Merge two sources into one
     Source(source::Source),
     /// Show or change the queue's configuration
@@ -164,6 +167,7 @@ impl Command {
             Self::Window(command) => command.run(context),
             Self::Cancel(command) => command.run(context),
             Self::ReplayFailed(command) => command.run(context),
+            Self::MigrateLegacy(command) => command.run(context),
             Self::Source(command) => command.run(context),
             Self::Config(command) => command.run(context),
             Self::Stats(command) => command.run(context),

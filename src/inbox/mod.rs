@@ -1,15 +1,31 @@
-//! What a drain takes in while it runs.
+//! Event files that are dropped into a folder become messages, while any drain runs.
+//!
+//! A file is deleted only after its job is on disk together with a note of where it came from, so a crash in
+//! between neither loses it nor takes it twice.
+
+mod folders;
+mod intake;
+
+use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use intake::{Intake, Pass};
 
 use crate::dispatch::{Drain, DrainReport, Fed, Feed, Progress};
-use crate::model::{Event, Result};
-use crate::queue::Queue;
+use crate::model::{Error, Event, Result};
+use crate::queue::{Duty, Queue};
 
-struct Nothing;
+/// Files are taken in between a dispatcher's rounds, so only so many at a time.
+const TAKEN_AT_ONCE: usize = 500;
 
-impl Feed for Nothing {
-    fn feed(&mut self, _: &Queue) -> Result<Fed> {
-        Ok(Fed::Nothing)
-    }
+#[derive(Default)]
+struct Inbox {
+    /// What is left of the latest listing, oldest first.
+    files: VecDeque<PathBuf>,
+    pass: Pass,
+    /// What has been reported, so that it is not again every second.
+    reported: HashSet<String>,
 }
 
 impl Drain<'_> {
@@ -17,6 +33,49 @@ impl Drain<'_> {
     ///
     /// `observe` is called after each round with what has happened in it. The drain waits for it to return.
     pub fn run(self, observe: impl FnMut(&[Event], Progress<'_>)) -> Result<DrainReport> {
-        self.run_with(Nothing, observe)
+        self.run_with(Inbox::default(), observe)
+    }
+}
+
+impl Feed for Inbox {
+    fn feed(&mut self, queue: &Queue) -> Result<Fed> {
+        let mut complaints = Vec::new();
+        let fed = self.take_some(queue, &mut complaints).or_else(|error| {
+            // The files wait where they are. Jobs that finish meanwhile may be what makes room for them.
+            let (Error::Busy(reason) | Error::Invalid(reason)) = error else { return Err(error) };
+            self.files.clear();
+            complaints.push(reason.clone());
+            Ok(Fed::Blocked(reason))
+        });
+        if self.files.is_empty() {
+            queue.presence().give_up(Duty::Collecting);
+        }
+        complaints
+            .into_iter()
+            .filter(|complaint| self.reported.insert(complaint.clone()))
+            .for_each(|complaint| queue.warn(complaint));
+        fed
+    }
+}
+
+impl Inbox {
+    fn take_some(&mut self, queue: &Queue, complaints: &mut Vec<String>) -> Result<Fed> {
+        if self.files.is_empty() {
+            let files = folders::list(queue, complaints);
+            // One at a time, or two would interleave the events of one source.
+            if files.is_empty() || !queue.presence().take(Duty::Collecting) {
+                return Ok(Fed::Nothing);
+            }
+            // A link may have been made since the configuration was checked.
+            queue.check_folders(&queue.settings())?;
+            (self.files, self.pass) = (files.into(), Pass::default());
+        }
+        let mut intake = Intake::new(queue, &mut self.pass, complaints)?;
+        self.files.drain(..self.files.len().min(TAKEN_AT_ONCE)).try_for_each(|file| intake.consider(file))?;
+        intake.commit()?;
+        if self.pass.is_hopeless() {
+            self.files.clear();
+        }
+        Ok(if self.files.is_empty() { self.pass.result() } else { Fed::More(Duration::ZERO) })
     }
 }

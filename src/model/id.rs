@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::{Error, limits};
 
@@ -92,6 +93,21 @@ impl Turn {
 /// Names one live padq process. Unlike a pid it is never reused and means the same in every namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Token(pub(crate) i64);
+
+/// Tells one imported file or task from every other.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin(pub(crate) [u8; 16]);
+
+impl Origin {
+    pub fn of(parts: &[&[u8]]) -> Self {
+        let mut hasher = Xxh3::new();
+        for part in parts {
+            hasher.update(&(part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        Self(hasher.digest128().to_le_bytes())
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -16,6 +16,9 @@ pub const NESTING: usize = 128;
 /// Bytes in a payload field that a handler uses.
 pub const FIELD: usize = 64 << 10;
 pub const CONFIGURATION: usize = 1 << 20;
+/// Bytes to which a gzipped event may unpack.
+pub const UNPACKED: u64 = 1 << 30;
+pub const PUEUE_STATE: u64 = 32 << 20;
 /// Linux's `MAX_ARG_STRLEN`, less the closing NUL.
 pub const ARGUMENT: usize = (128 << 10) - 1;
 /// What `exec` takes under the usual 8 MiB stack limit, less room for padq's own variables.

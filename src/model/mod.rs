@@ -33,7 +33,7 @@ pub use event::{Change, Event, JobEvent};
 pub use fields::Fields;
 pub use filter::{Filter, Selection};
 pub use handler::Handler;
-pub use id::{JobId, Token, Turn};
+pub use id::{JobId, Origin, Token, Turn};
 pub use job::{Job, Preview, StoredPayload};
 pub use lane::Lane;
 pub use line::{Line, Mode, Need};

@@ -9,6 +9,7 @@ mod own;
 pub mod relay;
 mod spawn;
 mod table;
+mod writers;
 
 pub use bell::{Bell, Heard};
 pub use crash::crash_point;
@@ -16,3 +17,4 @@ pub use family::{Family, Root};
 pub use marks::Marks;
 pub use own::{adopt_descendants, close_inherited_on_exec, current_environment, is_ignored, reap_strays};
 pub use spawn::{Child, Exit, Spawn};
+pub use writers::is_being_written;

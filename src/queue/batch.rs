@@ -73,10 +73,17 @@ impl Batch<'_> {
     }
 
     /// Checks a job and adds it. Later entries can name what this returns in [`JobSpec::after`].
+    /// A job that is refused as invalid leaves the batch as it was.
     pub fn push(&mut self, spec: JobSpec) -> Result<Parent> {
-        let mut draft = self.draft(spec)?;
-        draft.job.caller = self.caller;
-        self.push_draft(&draft)
+        let before = (self.staging.len(), self.staged_bytes);
+        let pushed = self.draft(spec).and_then(|mut draft| {
+            draft.job.caller = self.caller;
+            self.push_draft(&draft)
+        });
+        pushed.inspect_err(|_| {
+            self.staging.truncate(before.0);
+            self.staged_bytes = before.1;
+        })
     }
 
     pub(super) fn push_draft(&mut self, draft: &Draft) -> Result<Parent> {

@@ -47,7 +47,7 @@ impl Queue {
 
     /// The folders from which a drain takes files.
     pub(crate) fn inbox_folders(&self, settings: &Settings) -> Vec<PathBuf> {
-        [self.files().root().join("inbox")].into_iter().chain(settings.inbox.watch.iter().cloned()).collect()
+        [self.files().inbox()].into_iter().chain(settings.inbox.watch.iter().cloned()).collect()
     }
 
     /// Refuses folders that would feed the queue its own output, or lose that output to its cleaning.
@@ -96,7 +96,7 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl Step<'_> {
-    fn configure(&mut self, settings: Settings) -> Result<()> {
+    pub(super) fn configure(&mut self, settings: Settings) -> Result<()> {
         self.queue.check_folders(&settings)?;
         self.tx.save_settings(&settings)?;
         let before = std::mem::replace(&mut self.settings, Arc::new(settings));

@@ -23,7 +23,7 @@ impl Store {
         if let Some(taken) = taken {
             return Err(Error::Invalid(format!("{} exists already; a backup overwrites nothing", taken.display())));
         }
-        files.create_folder(files.root())?;
+        files.create_folder(&files.inbox())?;
         self.fill(&files, &target).inspect_err(|_| drop(fs::remove_dir_all(files.root())))
     }
 

@@ -72,6 +72,10 @@ impl Files {
         &self.root
     }
 
+    pub fn inbox(&self) -> PathBuf {
+        self.root.join("inbox")
+    }
+
     pub fn payloads(&self) -> PathBuf {
         self.root.join("payloads")
     }

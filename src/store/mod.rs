@@ -8,6 +8,7 @@ mod check;
 mod dependencies;
 mod environments;
 mod files;
+mod imports;
 mod jobs;
 mod lines;
 mod listing;

@@ -48,7 +48,7 @@ impl Store {
         missing.iter().filter_map(|made| made.parent()).try_for_each(sync_folder)?;
         refuse_if_remote(folder)?;
         let files = Files::private(&path);
-        files.create_folder(files.root())?;
+        files.create_folder(&files.inbox())?;
         let turn = File::open(files.root()).on_queue("open", files.root())?;
         turn.lock().on_queue("lock", files.root())?;
         if path.symlink_metadata().is_ok() {

@@ -74,6 +74,19 @@ impl Staging {
         Ok(())
     }
 
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Deletes all but the first files.
+    pub fn truncate(&mut self, length: usize) {
+        for number in self.names.split_off(length) {
+            // What cannot be removed now is left to the sweep that every prune makes.
+            let _ = self.files.remove_payload(&self.name(number));
+        }
+        self.unsynced.truncate(length);
+    }
+
     pub fn keep(mut self) {
         self.names.clear();
     }
@@ -81,10 +94,7 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        for &number in &self.names {
-            // What cannot be removed now is left to the sweep that every prune makes.
-            let _ = self.files.remove_payload(&self.name(number));
-        }
+        self.truncate(0);
     }
 }
 

@@ -6,6 +6,8 @@ mod configuration;
 mod conventions;
 mod draining;
 mod environment;
+mod inbox;
+mod legacy;
 mod messages;
 mod operating;
 mod order;

@@ -1,4 +1,3 @@
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{Sandbox, Started};

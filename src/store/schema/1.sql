@@ -88,3 +88,6 @@ CREATE TABLE copies (job INTEGER, is_failure INTEGER, PRIMARY KEY (job, is_failu
 
 -- The configuration, as JSON. Without a row the defaults hold.
 CREATE TABLE settings (id INTEGER PRIMARY KEY, content TEXT NOT NULL);
+
+-- What has been imported, by a hash of where it came from. A row outlives its job, so nothing is imported twice.
+CREATE TABLE imports (origin BLOB PRIMARY KEY, job INTEGER NOT NULL) WITHOUT ROWID;
