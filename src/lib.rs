@@ -20,6 +20,7 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod clock;
 mod dispatch;
 mod inbox;
 mod legacy;
@@ -28,10 +29,11 @@ mod process;
 mod queue;
 mod store;
 
+pub use clock::{Publication, Published};
 pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
 pub use model::{
     Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
-    Payload, Policy, Result, Selection, Span, State, Time, Work,
+    Payload, Policy, Result, Selection, Skip, Span, State, Time, Work,
 };
 pub use queue::{
     Batch, Cancelled, LaneSummary, PauseTarget, Queue, QueueState, Refusal, Replayed, Summary, Tracker, WaitingFor,

@@ -68,7 +68,11 @@ impl<'a> Display<'a> {
         for event in events {
             let is_routine =
                 matches!(event, Event::Job(job) if matches!(job.change, Change::Started | Change::Succeeded));
-            let is_trouble = event.is_failure() || !matches!(event, Event::Job(_) | Event::Note { .. });
+            let is_trouble = match event {
+                Event::Skipped(skip) => !skip.is_coalesced(),
+                Event::Warning { .. } => true,
+                Event::Job(_) => event.is_failure(),
+            };
             let is_shown = is_trouble || !self.is_quiet && (self.bar.is_none() || !is_routine);
             let ended = match event {
                 Event::Job(job) if self.prints_logs && job.outcome.is_some() => Some(job),
@@ -139,7 +143,7 @@ fn describe(event: &Event, lines: &mut String) {
     let _ = match event {
         Event::Job(job) => describe_job(job, lines),
         Event::Warning { message } => writeln!(lines, "{ALERT}warning{ALERT:#}: {}", safe(message)),
-        Event::Note { message } => writeln!(lines, "{}", safe(message)),
+        Event::Skipped(skip) => writeln!(lines, "{}", safe(skip)),
     };
 }
 

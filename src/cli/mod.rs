@@ -3,6 +3,7 @@
 mod backup;
 mod batch_file;
 mod cancel;
+mod clock;
 mod companion;
 mod completions;
 mod config;
@@ -25,6 +26,7 @@ mod pause;
 mod progress;
 mod prometheus;
 mod prune;
+mod publish;
 mod records;
 mod replay_failed;
 mod reprioritize;
@@ -111,6 +113,10 @@ enum Command {
     MigrateLegacy(migrate_legacy::MigrateLegacy),
     /// Merge two sources into one
     Source(source::Source),
+    /// Store events for a clock's rules
+    Publish(publish::Publish),
+    /// Show each clock's lag, next firings and skipped quanta
+    Clock(clock::Clock),
     /// Show or change the queue's configuration
     Config(config::Config),
     /// Show depth, throughput, failures and latency
@@ -169,6 +175,8 @@ impl Command {
             Self::ReplayFailed(command) => command.run(context),
             Self::MigrateLegacy(command) => command.run(context),
             Self::Source(command) => command.run(context),
+            Self::Publish(command) => command.run(context),
+            Self::Clock(command) => command.run(context),
             Self::Config(command) => command.run(context),
             Self::Stats(command) => command.run(context),
             Self::Prune(command) => command.run(context),

@@ -28,6 +28,13 @@ impl Input {
         result.map_err(|error| error.at(format_args!("{}, line {line}", self.name)))
     }
 
+    /// All of it, as one entry.
+    pub fn whole(self) -> Result<String> {
+        let mut text = String::new();
+        self.reader.take(limits::ENTRY as u64 + 1).read_to_string(&mut text).on_input(self.name.as_ref())?;
+        if text.len() > limits::ENTRY { Err(too_long().at(self.name)) } else { Ok(text) }
+    }
+
     /// Visits each item that `delimiter` ends. Blank lines are no items, and a line's CR is not part of it.
     pub fn each_item(mut self, delimiter: u8, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let mut bytes = Vec::new();

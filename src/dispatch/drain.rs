@@ -10,7 +10,7 @@ use super::chores::{Chores, Fed, Feed, IDLE};
 use super::keeper::POLL;
 use super::workers::{Errand, Wake, Workers};
 use super::{DrainControl, DrainOptions, DrainReport, Progress};
-use crate::model::{Change, Error, Event, IoContext, JobId, Lane, Result};
+use crate::model::{Change, Error, Event, IoContext, JobId, Lane, Result, Time};
 use crate::queue::{Channel, Claimant, Duty, Outlook, PreviewResult, Queue, Report, Round};
 
 /// A dispatcher that is about to run. See [`Drain::run`].
@@ -77,6 +77,8 @@ impl<'a> Drain<'a> {
 struct Loop<'a, F> {
     drain: Drain<'a>,
     hosts: Vec<JobId>,
+    /// Clocks go on for ever, so a drain that is to end handles only the quanta that had ended when it began.
+    horizon: Time,
     workers: Workers,
     chores: Chores<F>,
     /// Results that are not on disk yet. They are kept until they are.
@@ -95,6 +97,7 @@ impl<'a, F: Feed> Loop<'a, F> {
     fn new(drain: Drain<'a>, hosts: Vec<JobId>, feed: F) -> Self {
         Self {
             hosts,
+            horizon: if drain.options.follow { Time(i64::MAX) } else { drain.queue.now() },
             workers: Workers::new(Site::new(drain.queue, None), drain.sender.clone()),
             chores: Chores::new(feed),
             reports: Vec::new(),
@@ -156,6 +159,7 @@ impl<'a, F: Feed> Loop<'a, F> {
             wanted: options.wanted.as_deref(),
             previewing: &self.workers.previewing(),
             hosts: &self.hosts,
+            horizon: self.horizon,
         };
         let mut round = queue.round(&self.reports, &self.previews, &claimant)?;
         let was_previewing = !self.previews.is_empty();

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Handler, Result, Span, Time};
+use super::{Error, Handler, Result, Span};
 
 /// A clock's rule has the keys of a handler, less those that read a payload's fields.
 pub type Rule = Handler;
@@ -38,17 +38,6 @@ impl Limit {
     }
 }
 
-/// What makes a job a clock's firing: its quantum, and the batches whose events it gets on stdin.
-#[derive(Clone, Debug)]
-pub struct Firing {
-    pub clock: String,
-    pub quantum_start: Time,
-    pub quantum_end: Time,
-    /// The first and the last batch, if there are any.
-    pub batches: Option<(i64, i64)>,
-    pub clean_env: bool,
-}
-
 impl Default for ClockSettings {
     fn default() -> Self {
         Self {
@@ -72,8 +61,8 @@ impl ClockSettings {
 
     pub(super) fn check(&self) -> Result<()> {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
-        if self.quantum < Span::millis(10) {
-            return invalid("a quantum is at least 10ms long");
+        if self.quantum < Span::millis(10) || self.quantum.0 % 1000 != 0 {
+            return invalid("a quantum is a whole number of milliseconds, and at least 10");
         }
         if self.chronicle.iter().any(|rule| rule.schedule.is_some()) {
             return invalid("a chronicle rule has no schedule; make it a subscription");

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{Attempt, Job, JobId, Outcome, Span, Time};
+use super::{Attempt, Job, JobId, Outcome, Skip, Span, Time};
 
 /// Something that happened while the queue was being worked.
 #[derive(Clone, Debug, Serialize)]
@@ -12,11 +12,8 @@ pub enum Event {
         /// What, and what padq does about it.
         message: String,
     },
-    /// Something is worth knowing.
-    Note {
-        /// What it is.
-        message: String,
-    },
+    /// A clock has left rules unfired.
+    Skipped(Skip),
     /// A job has moved on.
     #[serde(untagged)]
     Job(JobEvent),

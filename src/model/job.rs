@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Argv, EnvironmentId, JobId, Lane, Line, Mode, Need, Policy, Stage, Time, Token, Turn};
+use super::{Argv, ClockSettings, EnvironmentId, JobId, Lane, Line, Mode, Need, Policy, Stage, Time, Token, Turn};
 
 /// A job as it is stored. `store/schema/1.sql` describes each field.
 ///
@@ -97,6 +97,10 @@ impl Job {
 
     pub fn is_exclusive(&self) -> bool {
         self.needs.iter().any(|need| need.line.is_instance())
+    }
+
+    pub fn is_firing(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.starts_with(ClockSettings::SOURCE_PREFIX))
     }
 
     /// Whether it belongs to `padq run`.

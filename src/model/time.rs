@@ -4,11 +4,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::{SignedDuration, SpanRelativeTo, Timestamp, civil, tz::TimeZone};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// An instant, to the microsecond. In JSON it is RFC 3339 in UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(transparent)]
+/// An instant, to the microsecond. In JSON it is RFC 3339 in UTC, to the millisecond.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(pub(crate) i64);
 
 impl Time {
@@ -36,6 +35,11 @@ impl Time {
         Timestamp::from_microsecond(self.0).unwrap_or(if self.0 < 0 { Timestamp::MIN } else { Timestamp::MAX })
     }
 
+    /// Without its microseconds. A clock keeps such times, so that they are stored in JSON exactly.
+    pub(crate) fn whole_millis(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(1000))
+    }
+
     /// For people: local time, to the second.
     pub(crate) fn local(self) -> String {
         self.timestamp().to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
@@ -57,6 +61,15 @@ impl fmt::Display for Time {
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() { serializer.collect_str(self) } else { self.0.serialize(serializer) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return i64::deserialize(deserializer).map(Self);
+        }
+        String::deserialize(deserializer)?.parse::<Timestamp>().map(Self::from).map_err(serde::de::Error::custom)
     }
 }
 

@@ -96,8 +96,9 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl Step<'_> {
-    pub(super) fn configure(&mut self, settings: Settings) -> Result<()> {
+    pub(super) fn configure(&mut self, mut settings: Settings) -> Result<()> {
         self.queue.check_folders(&settings)?;
+        self.wind_clocks(&mut settings)?;
         self.tx.save_settings(&settings)?;
         let before = std::mem::replace(&mut self.settings, Arc::new(settings));
         for name in self.settings.locks.keys() {

@@ -100,6 +100,9 @@ impl Step<'_> {
             unneeded.into_iter().flatten().try_for_each(|id| step.tx.add_environment_users(id, -1))
         })?;
         self.release_payload(job)?;
+        if job.is_firing() && !job.is_replayable() {
+            self.tx.forget_firing(job.id)?;
+        }
         self.notify(job.id);
         if was_unfinished {
             self.tx.remove_pause(Scope::Job, "", job.id)?;

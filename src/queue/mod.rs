@@ -54,7 +54,7 @@ pub use outlook::Outlook;
 pub use pause::{PauseTarget, Window};
 pub use presence::{Channel, Duty, Presence};
 pub use preview::PreviewResult;
-pub use reason::WaitingFor;
+pub use reason::{WaitingFor, describe};
 pub use replay::Replayed;
 pub use round::{Claimant, Report, Round};
 pub use stats::{Group, Grouping, Quantiles, Stats};

@@ -69,6 +69,9 @@ impl Step<'_> {
             let hold = self.hold_on(&self.tx.job(turn.job())?)?;
             return Ok(Outlook::Blocked(hold.as_ref().map(describe).unwrap_or_default()));
         }
+        if let Some(pause) = self.clock_obstacle(claimant.horizon)? {
+            return Ok(Outlook::Blocked(describe(&pause)));
+        }
         Ok(match count(Stage::Deferred) {
             0 => Outlook::Done,
             deferred => {

@@ -21,6 +21,10 @@ impl Queue {
         }
         let pruned = self.prune_some(age, states, usize::MAX, dry_run)?;
         if !dry_run {
+            let cutoff = self.now() - age;
+            while states.contains(&State::Succeeded) && self.write(|step| step.prune_events(cutoff))? {
+                thread::sleep(BREATHER);
+            }
             self.write(|step| step.tx.forget_old_successes())?;
             self.sweep()?;
             self.tidy()?;
@@ -33,10 +37,11 @@ impl Queue {
     pub(crate) fn prune_kept(&self) -> Result<bool> {
         let Some(age) = self.settings().keep_finished else { return Ok(false) };
         let pruned = self.prune_some(age, &[State::Succeeded, State::Cancelled], PRUNED_PER_STEP, false)?;
+        let has_more_events = self.write(|step| step.prune_events(step.now - age))?;
         if pruned > 0 {
             self.tidy()?;
         }
-        Ok(pruned >= PRUNED_PER_STEP)
+        Ok(pruned >= PRUNED_PER_STEP || has_more_events)
     }
 
     fn prune_some(&self, age: Span, states: &[State], most: usize, dry_run: bool) -> Result<usize> {

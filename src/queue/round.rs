@@ -27,6 +27,8 @@ pub struct Claimant<'a> {
     pub previewing: &'a [JobId],
     /// The job inside which it runs, and those around that one. It cannot wait for them.
     pub hosts: &'a [JobId],
+    /// It advances clocks only through the quanta that have ended by this.
+    pub horizon: Time,
 }
 
 #[derive(Default)]
@@ -100,6 +102,7 @@ impl Step<'_> {
         let mut running = self.tx.running()?;
         let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
         if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
+            round.next_timer = self.advance_clocks(claimant.horizon)?;
             (round.claims, has_more) = self.claim(claimant, &mut running)?;
             round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
             if round.may_preview {
@@ -115,7 +118,8 @@ impl Step<'_> {
             .filter(|attempt| attempt.owner == me && attempt.stop_requested)
             .map(|attempt| attempt.job)
             .collect();
-        round.next_timer = if has_more { Some(self.now) } else { self.next_timer()? };
+        round.next_timer =
+            if has_more { Some(self.now) } else { self.next_timer()?.into_iter().chain(round.next_timer).min() };
         round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
             || self.tx.has(Stage::Parked)
             || self.tx.has(Stage::Ready);
@@ -148,6 +152,7 @@ impl Default for Claimant<'_> {
             wanted: None,
             previewing: &[],
             hosts: &[],
+            horizon: Time(i64::MAX),
         }
     }
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Step;
-use crate::model::{Argv, Environment, EnvironmentId, Error, Handler, IoContext, Job, JobId, Result, Settings};
+use crate::model::{Argv, Environment, EnvironmentId, Error, Firing, Handler, IoContext, Job, JobId, Result, Settings};
 use crate::store::PayloadSource;
 
 /// All that is needed to run a job, taken out of the database so that no transaction is open meanwhile.
@@ -20,8 +20,10 @@ const ENVIRONMENTS_CACHED: usize = 8;
 
 impl Step<'_> {
     pub(super) fn task(&self, job: Job) -> Result<Task> {
+        let firing = if job.is_firing() { self.tx.firing(job.id)? } else { None };
+        let events = firing.map(|firing| PayloadSource::Events { queue: self.queue.path().into(), firing });
         Ok(Task {
-            payload: self.tx.payload(&job)?,
+            payload: events.or(self.tx.payload(&job)?),
             inherited: job.environment.map(|id| self.environment(id)).transpose()?,
             overrides: job.overrides.map(|id| self.environment(id)).transpose()?,
             settings: self.settings.clone(),
@@ -44,6 +46,10 @@ impl Step<'_> {
 impl Task {
     fn handler(&self) -> Option<&Handler> {
         self.settings.handler_for(self.job.subject.as_deref()?)
+    }
+
+    fn firing(&self) -> Option<&Firing> {
+        if let Some(PayloadSource::Events { firing, .. }) = &self.payload { Some(firing) } else { None }
     }
 
     /// The job's own command, or its handler's with the payload's fields put in.
@@ -76,7 +82,7 @@ impl Task {
 
     /// Whether it keeps only `PATH` and `HOME` of the environment of whoever runs it.
     pub fn wants_clean_environment(&self) -> bool {
-        self.handler().is_some_and(|handler| handler.clean_env)
+        self.handler().is_some_and(|handler| handler.clean_env) || self.firing().is_some_and(|firing| firing.clean_env)
     }
 
     /// What is laid over the inherited environment: the handler's settings, the job's, and padq's variables.
@@ -89,6 +95,11 @@ impl Task {
         added.overlay(&Self::identity(queue, self.job.id, self.job.attempts));
         for (name, value) in [("PADQ_SOURCE", &self.job.source), ("PADQ_SUBJECT", &self.job.subject)] {
             value.iter().for_each(|value| added.set(name, value));
+        }
+        if let Some(Firing { clock, quantum, .. }) = self.firing() {
+            added.set("PADQ_CLOCK", clock);
+            added.set("PADQ_QUANTUM_START", quantum.start.to_string());
+            added.set("PADQ_QUANTUM_END", quantum.end.to_string());
         }
         added
     }

@@ -19,6 +19,10 @@ const INVARIANTS: &[(&str, &str)] = &[
     ),
     ("is gone but has attempts", "SELECT job FROM attempts WHERE job NOT IN (SELECT id FROM jobs)"),
     ("is gone but has a payload", "SELECT job FROM payloads WHERE job NOT IN (SELECT id FROM jobs)"),
+    (
+        "is gone or has succeeded but is still a firing",
+        "SELECT job FROM firings WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage != 11)",
+    ),
     ("is gone but is owed a copy", "SELECT job FROM copies WHERE job NOT IN (SELECT id FROM jobs)"),
     (
         "is gone or finished but is paused",
@@ -96,6 +100,10 @@ impl Tx<'_> {
         }
         if self.value(MISCOUNTED_ENVIRONMENTS, [])? != Some(0) {
             findings.push("an environment is kept for the wrong number of jobs".into());
+        }
+        let sql = "SELECT (SELECT count(*) FROM events) - total(last_event - first_event + 1) != 0 FROM batches";
+        if self.value(sql, [])? == Some(true) {
+            findings.push("the clocks' batches do not add up to their events".into());
         }
         if self.value::<i64>("SELECT 1 FROM aliases WHERE source IN (SELECT alias FROM aliases)", [])?.is_some() {
             findings.push("a merged source leads to another merged source".into());

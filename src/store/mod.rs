@@ -5,8 +5,10 @@
 mod attempts;
 mod backup;
 mod check;
+mod clocks;
 mod dependencies;
 mod environments;
+mod events;
 mod files;
 mod imports;
 mod jobs;

@@ -1,17 +1,26 @@
 //! Payloads of stored jobs, and the copies of them that are still to be made.
 
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{BufWriter, Seek, Write};
+use std::path::PathBuf;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::{Tally, Tx};
-use crate::model::{IoContext, Job, JobId, Result};
+use super::{Intent, Store, Tally, Tx};
+use crate::model::{Error, Firing, IoContext, Job, JobId, Result};
 
 /// A stored payload, ready to be opened outside any transaction.
 pub enum PayloadSource {
     Inline(Vec<u8>),
-    File { path: std::path::PathBuf, size: u64 },
+    File {
+        path: PathBuf,
+        size: u64,
+    },
+    /// A firing's events, which stay in the queue at this path until it runs.
+    Events {
+        queue: PathBuf,
+        firing: Firing,
+    },
 }
 
 impl PayloadSource {
@@ -24,6 +33,13 @@ impl PayloadSource {
                     file.write_all(content).and_then(|()| file.rewind()).map(|()| file)
                 };
                 fill().on_queue("buffer", "the payload".as_ref())
+            }
+            Self::Events { queue, firing } => {
+                let store =
+                    Store::open(queue)?.ok_or_else(|| Error::Unusable(format!("{} is gone", queue.display())))?;
+                let mut lines = BufWriter::with_capacity(64 << 10, store.files.scratch()?);
+                store.begin(Intent::Read)?.write_events(&firing.clock, &firing.events, &mut lines)?;
+                lines.rewind().and_then(|()| Ok(lines.into_inner()?)).on_queue("write in", store.files.root())
             }
             Self::File { path, size } => {
                 let checked = File::open(path).and_then(|file| match file.metadata()?.len() {

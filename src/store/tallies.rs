@@ -19,6 +19,7 @@ pub enum Tally {
     Pauses = 5,
     Aliases = 6,
     Copies = 7,
+    LastEvent = 8,
 }
 
 const FIRST_COUNT: usize = 16;

@@ -2,6 +2,7 @@
 
 mod batches;
 mod cancelling;
+mod clocks;
 mod configuration;
 mod conventions;
 mod draining;

@@ -91,3 +91,18 @@ CREATE TABLE settings (id INTEGER PRIMARY KEY, content TEXT NOT NULL);
 
 -- What has been imported, by a hash of where it came from. A row outlives its job, so nothing is imported twice.
 CREATE TABLE imports (origin BLOB PRIMARY KEY, job INTEGER NOT NULL) WITHOUT ROWID;
+
+-- How far each clock has come, as JSON: see `Hands`.
+CREATE TABLE clocks (name TEXT PRIMARY KEY, hands TEXT NOT NULL) WITHOUT ROWID;
+
+-- Within one clock, ids and times of batches rise together. A batch's events have consecutive ids.
+CREATE TABLE batches (
+  clock TEXT, at INTEGER, first_event INTEGER, last_event INTEGER NOT NULL, PRIMARY KEY (clock, at, first_event)
+) WITHOUT ROWID;
+CREATE TABLE events (id INTEGER PRIMARY KEY, payload TEXT NOT NULL);
+
+-- The firings that can still run or be replayed, as JSON: see `Firing`. Their events are not pruned.
+CREATE TABLE firings (job INTEGER PRIMARY KEY, clock TEXT NOT NULL, since INTEGER NOT NULL, firing TEXT NOT NULL);
+
+-- What clocks did not fire, as JSON: see `Skip`.
+CREATE TABLE skips (id INTEGER PRIMARY KEY, clock TEXT NOT NULL, at INTEGER NOT NULL, skip TEXT NOT NULL);

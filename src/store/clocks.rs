@@ -1,0 +1,73 @@
+//! Clocks, their firings and their skips.
+
+use std::fmt::Debug;
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Tx;
+use crate::model::{Firing, Hands, JobId, Result, Skip, Time};
+
+struct Json<T>(T);
+
+impl<T: Serialize + Debug> ToSql for Json<T> {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .to_sql(assign)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+impl Tx<'_> {
+    pub fn hands(&self, clock: &str) -> Result<Option<Hands>> {
+        Ok(self.value("SELECT hands FROM clocks WHERE name = ?", [clock])?.map(|Json(hands)| hands))
+    }
+
+    pub fn save_hands(&self, clock: &str, hands: &Hands) -> Result<()> {
+        self.run("REPLACE INTO clocks VALUES (?, ?)", (clock, Json(hands))).map(drop)
+    }
+
+    /// Every clock that has ever been configured.
+    pub fn clock_names(&self) -> Result<Vec<String>> {
+        self.values("SELECT name FROM clocks", [])
+    }
+
+    pub fn insert_firing(&self, job: JobId, firing: &Firing) -> Result<()> {
+        let values = (job, &firing.clock, firing.events.times.start, Json(firing));
+        self.run("INSERT INTO firings VALUES (?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn firing(&self, job: JobId) -> Result<Option<Firing>> {
+        Ok(self.value("SELECT firing FROM firings WHERE job = ?", [job])?.map(|Json(firing)| firing))
+    }
+
+    pub fn forget_firing(&self, job: JobId) -> Result<()> {
+        self.run("DELETE FROM firings WHERE job = ?", [job]).map(drop)
+    }
+
+    /// From when on a firing may still want this clock's events.
+    pub fn events_wanted_since(&self, clock: &str) -> Result<Option<Time>> {
+        self.value("SELECT min(since) FROM firings WHERE clock = ?", [clock])
+    }
+
+    pub fn insert_skip(&self, skip: &Skip) -> Result<()> {
+        self.run("INSERT INTO skips VALUES (NULL, ?, ?, ?)", (&skip.clock, skip.at, Json(skip))).map(drop)
+    }
+
+    /// A clock's latest skips, oldest first.
+    pub fn skips(&self, clock: &str, limit: usize) -> Result<Vec<Skip>> {
+        let skips = self.some("SELECT skip FROM skips WHERE clock = ? ORDER BY id DESC", [clock], limit)?;
+        Ok(skips.into_iter().rev().map(|Json(skip)| skip).collect())
+    }
+
+    pub fn forget_skips(&self, before: Time) -> Result<()> {
+        self.run("DELETE FROM skips WHERE at <= ?", [before]).map(drop)
+    }
+}
