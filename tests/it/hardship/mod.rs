@@ -1,0 +1,1 @@
+//! The promises on full disks, damaged files and hostile input.

@@ -1,0 +1,1 @@
+//! The promises under crashes and signals.
