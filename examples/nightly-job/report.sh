@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "the report for $PADQ_QUANTUM_START is done"
