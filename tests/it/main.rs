@@ -7,6 +7,8 @@ mod configuration;
 mod conventions;
 mod draining;
 mod environment;
+mod examples;
+mod generated;
 mod hardship;
 mod inbox;
 mod legacy;
