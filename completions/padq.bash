@@ -1180,7 +1180,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__pause)
-            opts="-h --queue --json --source --clock --reason --for --wait --help"
+            opts="-h --queue --json --source --clock --reason --for --wait --max-wait --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1203,6 +1203,10 @@ _padq() {
                     return 0
                     ;;
                 --for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-wait)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

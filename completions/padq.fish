@@ -210,6 +210,7 @@ complete -c padq -n "__fish_padq_using_subcommand pause" -l source -d 'Only this
 complete -c padq -n "__fish_padq_using_subcommand pause" -l clock -d 'Only this clock' -r
 complete -c padq -n "__fish_padq_using_subcommand pause" -l reason -d 'Why, for `status` to show' -r
 complete -c padq -n "__fish_padq_using_subcommand pause" -l for -d 'Resume by itself after this long' -r
+complete -c padq -n "__fish_padq_using_subcommand pause" -l max-wait -d 'Give up waiting after this long, with exit code 124; the pause stays' -r
 complete -c padq -n "__fish_padq_using_subcommand pause" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand pause" -l wait -d 'Return only once the running jobs have ended'
 complete -c padq -n "__fish_padq_using_subcommand pause" -s h -l help -d 'Print help'

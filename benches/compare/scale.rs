@@ -6,6 +6,9 @@ use crate::place::Place;
 /// The keys of entry N of so many, which gets the id N.
 type Shape = (&'static str, fn(usize, usize) -> String);
 
+/// How often to make it, and its arguments given the last id and the round.
+type Call = (usize, fn(usize, usize) -> String);
+
 const SHAPES: [Shape; 11] = [
     ("a source and a padlock each", |n, _| format!(r#""source": "s{n}", "locks": ["l{n}"]"#)),
     ("one padlock", |_, _| r#""locks": ["x"]"#.into()),
@@ -53,7 +56,7 @@ pub fn shapes() {
     for shape in SHAPES {
         let queues = [SIZES[0], SIZES[2]].map(|size| build(shape, size));
         let mut cells = vec![queues[1].1.clone()];
-        let calls: [(usize, fn(usize, usize) -> String); 6] = [
+        let calls: [Call; 6] = [
             (21, |_, _| "enqueue --lock x --source x /bin/true".into()),
             (21, |_, _| "status".into()),
             (5, |last, _| format!("status {last}")),

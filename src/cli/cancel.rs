@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::filters::Filters;
-use super::output::{Done, Status, say, say_refusals};
+use super::output::{Done, Status, say, say_findings, say_refusals};
 use crate::model::{JobId, Span, State, text::counted};
 
 #[derive(Args)]
@@ -48,6 +48,7 @@ impl Cancel {
             ended =
                 queue.trackers(&ended)?.iter().filter(|job| job.state == State::Cancelled).map(|job| job.id).collect();
         }
+        say_findings(&queue, &[]);
         result.cancelled.extend(ended);
         result.cancelled.sort_unstable();
         print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;

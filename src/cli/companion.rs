@@ -7,12 +7,18 @@ use std::fs::File;
 use std::io::{self, BufRead, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{WaitOptions, waitpid};
 
-use crate::model::{Argv, Error, IoContext, JobId, Result};
-use crate::process::{Child, Spawn, close_inherited_on_exec, current_environment};
+use super::output::say;
+use crate::model::{Argv, Error, IoContext, JobId, Result, Time};
+use crate::process::{Child, Spawn, close_inherited_on_exec, current_environment, relay};
 use crate::queue::Queue;
+
+/// With nothing left to run it ends within this.
+const PROMPT: Duration = Duration::from_millis(500);
 
 pub struct Companion {
     child: Child,
@@ -78,10 +84,24 @@ impl Companion {
         Err(Error::Busy(format!("the dispatcher behind --drain has ended: {why}")))
     }
 
-    /// Lets it finish what it has started. A CI runner would kill it with the step, and other jobs would be lost.
-    pub fn dismiss(mut self) -> Result<()> {
+    /// Lets it finish what it has started, since a CI runner would kill it with the step and those jobs would be lost.
+    /// A signal or the deadline ends the stay, and it finishes them by itself.
+    pub fn dismiss(mut self, deadline: Option<Time>) {
         drop(self.leash);
-        let _ = io::copy(&mut self.complaints, &mut io::stderr());
-        self.child.wait().map(drop).on_queue("wait for", Path::new("the dispatcher"))
+        let (began, mut has_spoken, mut said) = (Instant::now(), false, [0; 4096]);
+        while relay::ending().is_none()
+            && (began.elapsed() < PROMPT || deadline.is_none_or(|deadline| Time::now() < deadline))
+        {
+            // Its stderr closes when it ends.
+            let mut stderr = [PollFd::new(&self.complaints, PollFlags::IN)];
+            if poll(&mut stderr, Some(&Timespec { tv_sec: 0, tv_nsec: 100_000_000 })) == Ok(1) {
+                match self.complaints.read(&mut said) {
+                    Ok(length @ 1..) => drop(io::stderr().write_all(&said[..length])),
+                    _ => return drop(self.child.wait()),
+                }
+            } else if began.elapsed() >= PROMPT && !std::mem::replace(&mut has_spoken, true) {
+                say("done; staying for the other jobs that --drain has started, which an interrupt does not harm");
+            }
+        }
     }
 }

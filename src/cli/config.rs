@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::Context;
-use super::output::{Status, safe};
+use super::output::{Status, safe, say_findings};
 use crate::queue::Queue;
 
 #[derive(Args)]
@@ -47,7 +47,9 @@ impl Config {
         match self.action {
             Action::Apply { file } => {
                 let settings = Queue::read_config(&file)?;
-                context.open()?.configure(settings)?;
+                let queue = context.open()?;
+                queue.configure(settings)?;
+                say_findings(&queue, &[]);
                 context.confirm(
                     &json!({ "applied": file.to_string_lossy() }),
                     format_args!("applied {}", file.display()),
@@ -59,7 +61,9 @@ impl Config {
                 context.print(&toml.lines().map(|line| safe(&line) + "\n").collect::<String>())?;
             }
             Action::Set { key, value } => {
-                context.open()?.set_config(&key, &value)?;
+                let queue = context.open()?;
+                queue.set_config(&key, &value)?;
+                say_findings(&queue, &[]);
                 context.confirm(&json!({ "set": key }), format_args!("set {key}"))?;
             }
         }

@@ -8,10 +8,11 @@ use signal_hook::iterator::Signals;
 use super::Context;
 use super::companion::Companion;
 use super::drain_display::Display;
-use super::output::{Status, say};
+use super::output::{Status, findings, say};
 use super::parsers::one_of;
+use super::table::clip;
 use crate::dispatch::{self, DrainControl, DrainOptions};
-use crate::model::{Event, IoContext, Lane, Span};
+use crate::model::{IoContext, Lane, Span};
 use crate::process::{close_inherited_on_exec, is_ignored};
 
 #[derive(Args)]
@@ -60,6 +61,7 @@ impl Drain {
     pub fn run(self, context: &mut Context) -> Status {
         close_inherited_on_exec().on_queue("read", "/proc/self/fd".as_ref())?;
         let wanted = self.companion.then(Companion::orders).transpose()?;
+        let own = wanted.clone().unwrap_or_default();
         let queue = context.open()?;
         let Self { limit, max_time, max_jobs, unless_running, fail_fast, .. } = self;
         let follow = self.follow || self.companion;
@@ -71,13 +73,9 @@ impl Drain {
         if self.companion {
             thread::spawn(move || (Companion::until_dismissed(), control.finish()));
             // Its waiter reads this only at the end, so it must not fill the pipe.
-            let mut room = 10;
-            drain.run(|events, _| {
-                let warnings = events
-                    .iter()
-                    .filter_map(|event| if let Event::Warning { message } = event { Some(message) } else { None });
-                room -= warnings.take(room).map(say).count();
-            })?;
+            let mut room = 20;
+            drain
+                .run(|events, _| room -= findings(events, &own).take(room).map(|line| say(clip(line, 500))).count())?;
             return Ok(0);
         }
 

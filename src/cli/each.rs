@@ -30,7 +30,8 @@ pub fn read(path: &Path, is_nul_separated: bool, template: &JobFlags, batch: &mu
     let in_names = names(&mut template.clone()).any(|name| name.contains(HOLE));
     Input::open(path, !is_nul_separated)?.each_item(if is_nul_separated { 0 } else { b'\n' }, |item| {
         let mut job = template.clone();
-        job.command.iter_mut().for_each(|word| *word = fill(word, item));
+        job.command.iter_mut().chain(&mut job.env).for_each(|word| *word = fill(word, item));
+        job.cwd = job.cwd.map(|cwd| fill(cwd.as_os_str(), item).into());
         if in_names {
             let not_text =
                 |_| Error::Invalid("this item is not UTF-8, so it cannot be part of a name or a label".into());
@@ -42,7 +43,7 @@ pub fn read(path: &Path, is_nul_separated: bool, template: &JobFlags, batch: &mu
             job.payload = job.payload.or(job.payload_file.is_none().then_some(item));
         } else if job.script.is_some() && !in_arguments {
             job.command.insert(0, item);
-        } else if !in_arguments && !in_names {
+        } else if !in_arguments {
             job.command.push(item);
         }
         batch.push(job.into_spec(now, |_| None)?).map(drop)

@@ -100,11 +100,11 @@ pub struct JobFlags {
     pub payload_file: Option<PathBuf>,
     /// Run it in this directory, not the current one
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Input and environment")]
-    cwd: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     /// Set a variable, or pass this command's own on; may be repeated
     #[arg(long, value_name = "NAME[=VALUE]", help_heading = "Input and environment")]
     #[serde(deserialize_with = "batch_file::variables")]
-    env: Vec<OsString>,
+    pub env: Vec<OsString>,
     /// Keep only PATH, HOME and --env values of the current environment
     #[arg(long, action = ArgAction::SetTrue, help_heading = "Input and environment")]
     clean_env: Option<bool>,

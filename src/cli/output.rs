@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::model::{Error, Event, State, text};
+use crate::model::{Error, Event, JobId, State, text};
 use crate::queue::{Queue, Refusal};
 
 pub enum Failure {
@@ -57,13 +57,21 @@ pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("padq: {}\n", safe(&message)).as_bytes());
 }
 
-/// Passes on what a command other than `drain` has come across.
-pub fn say_warnings(queue: &Queue) {
-    for event in queue.take_events() {
-        if let Event::Warning { message } = event {
-            say(message);
+/// What a command other than `drain` must pass on, since no drain will hear of it: a warning, a skip, or the failure
+/// of a job that is not the caller's own.
+pub fn findings<'a>(events: &'a [Event], own: &'a [JobId]) -> impl Iterator<Item = String> + 'a {
+    events.iter().filter_map(|event| match event {
+        Event::Warning { message } => Some(message.clone()),
+        Event::Skipped(skip) => Some(skip.to_string()),
+        Event::Job(job) if event.is_failure() && own.binary_search(&job.id).is_err() => {
+            Some(format!("meanwhile job {} {}: {}", job.id, job.change, job.error.as_deref().unwrap_or_default()))
         }
-    }
+        Event::Job(_) => None,
+    })
+}
+
+pub fn say_findings(queue: &Queue, own: &[JobId]) {
+    say_some(findings(&queue.take_events(), own).collect::<Vec<_>>().into_iter());
 }
 
 /// Says why each job was refused, and returns the exit code for that.

@@ -2,7 +2,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Context;
-use super::output::{Status, say};
+use super::output::{Status, say, say_findings};
 use super::parsers::not_empty;
 use crate::model::{JobId, Span, text::counted};
 use crate::queue::PauseTarget;
@@ -27,6 +27,9 @@ pub struct Pause {
     /// Return only once the running jobs have ended
     #[arg(long)]
     wait: bool,
+    /// Give up waiting after this long, with exit code 124; the pause stays
+    #[arg(long, value_name = "DURATION", requires = "wait")]
+    max_wait: Option<Span>,
 }
 
 #[derive(Args)]
@@ -71,13 +74,15 @@ impl Pause {
         let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
         if self.wait && !running.is_empty() {
             say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
-            running = queue.wait_for_attempts(&running, None)?;
+            running = queue.wait_for_attempts(&running, self.max_wait)?;
         }
+        say_findings(&queue, &[]);
         let length = self.length.map(|length| format!(" for {length}")).unwrap_or_default();
         let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
         context
             .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
-        Ok(0)
+        let hosts = queue.host_ids()?;
+        Ok(if self.wait && running.iter().any(|job| !hosts.contains(job)) { 124 } else { 0 })
     }
 }
 

@@ -2,7 +2,7 @@ use clap::Args;
 
 use super::Context;
 use super::job_flags::JobFlags;
-use super::output::{Status, say, say_warnings};
+use super::output::{Status, say, say_findings};
 use crate::dispatch::{Ran, RunOptions};
 use crate::model::{Outcome, Span};
 
@@ -37,8 +37,9 @@ impl Run {
         let spec = self.job.into_single_spec()?;
         let queue = context.open()?;
         let options = RunOptions { max_wait: self.max_wait, while_paused: self.while_paused };
-        let ran = queue.run(spec, &options, |tracker| say(format_args!("job {}: {}", tracker.id, tracker.message)))?;
-        say_warnings(&queue);
+        let (id, ran) =
+            queue.run(spec, &options, |tracker| say(format_args!("job {}: {}", tracker.id, tracker.message)))?;
+        say_findings(&queue, &[id]);
         match &ran {
             // How the command itself ended is for its own output and its exit code to say.
             Ran::Ended(ending) if !matches!(ending.outcome, Outcome::Exit | Outcome::Signal) => {

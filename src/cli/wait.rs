@@ -8,8 +8,8 @@ use super::companion::Companion;
 use super::filters::Filters;
 use super::list::print_trackers;
 use super::log_reader::LogFollower;
-use super::output::{Status, say, say_some};
-use crate::model::{Error, Filter, JobId, Result, Selection, Span, State, Time};
+use super::output::{Status, say, say_findings, say_some};
+use crate::model::{Error, Filter, JobId, Lane, Result, Selection, Span, State, Time};
 use crate::process::relay;
 use crate::queue::Queue;
 
@@ -48,8 +48,15 @@ impl Wait {
                 let is_all = filter == Filter::default();
                 if is_all {
                     filter.states = vec![State::Pending, State::Running, State::Failed];
+                    filter.lanes = Lane::DISPATCHED.into();
                 }
                 let (mut ids, hosts) = (queue.list(&filter, usize::MAX)?, queue.host_ids()?);
+                if is_all {
+                    // A `run` that has failed is its own caller's business, and stays failed for good.
+                    let callers =
+                        Filter { states: vec![State::Pending, State::Running], lanes: vec![Lane::Caller], ..filter };
+                    ids.extend(queue.list(&callers, usize::MAX)?);
+                }
                 ids.retain(|id| !hosts.contains(id));
                 (ids.is_empty() && !is_all).then(|| say("no job matches"));
                 ids
@@ -76,26 +83,40 @@ pub struct Waiting {
 /// A dispatcher that was started just before may not have shown itself yet.
 const GRACE: Duration = Duration::from_millis(200);
 
+const LONG: Duration = Duration::from_secs(5);
+
 impl Waiting {
     pub fn wait(&self, queue: &Queue, mut ids: Vec<JobId>) -> Status {
         ids.sort_unstable();
         ids.dedup();
-        queue.require(&ids)?;
+        queue.keep_for_reading(&ids)?;
         let mut companion = (self.drain && !ids.is_empty()).then(|| Companion::start(queue, &ids)).transpose()?;
-        let fallen = match self.wait_for_all(queue, &ids, &mut companion) {
+        let deadline = self.max_wait.map(|span| Time::now() + span);
+        let waited = self.wait_for_all(queue, &ids, deadline, &mut companion);
+        say_findings(queue, &ids);
+        let fallen = match waited {
             Err(_) if let Some(signal) = relay::ending() => return Ok(128 + signal as u8),
             fallen => fallen?,
         };
-        companion.map_or(Ok(()), Companion::dismiss)?;
         let trackers = queue.trackers(&fallen[..fallen.len().min(1000)])?;
         say_some(trackers.iter().map(|tracker| format!("job {} {}", tracker.id, tracker.message)));
+        if let Some(companion) = companion {
+            relay::install();
+            companion.dismiss(deadline);
+        }
         Ok(trackers
             .first()
             .map_or(u8::from(!fallen.is_empty()), |first| if self.is_single { first.exit_status() } else { 1 }))
     }
 
-    fn wait_for_all(&self, queue: &Queue, ids: &[JobId], companion: &mut Option<Companion>) -> Result<Vec<JobId>> {
-        let (began, deadline) = (Instant::now(), self.max_wait.map(|span| Time::now() + span));
+    fn wait_for_all(
+        &self,
+        queue: &Queue,
+        ids: &[JobId],
+        deadline: Option<Time>,
+        companion: &mut Option<Companion>,
+    ) -> Result<Vec<JobId>> {
+        let began = Instant::now();
         let (mut has_spoken, mut fallen) = (false, Vec::new());
         // Logs are copied whole and in order, so then the jobs are waited for one by one.
         for ids in ids.chunks(if self.copies_logs { 1 } else { usize::MAX }) {
@@ -110,7 +131,7 @@ impl Waiting {
                 if !has_spoken
                     && (began.elapsed() > GRACE || self.max_wait.is_some_and(|span| span.duration() <= GRACE * 2))
                 {
-                    has_spoken = explain(queue, id, companion.is_some())?;
+                    has_spoken = explain(queue, id, companion.is_some(), began.elapsed() > LONG)?;
                 }
                 relay::ending().map_or(Ok(()), |_| Err(Error::Refused("interrupted".into())))
             })?);
@@ -120,14 +141,14 @@ impl Waiting {
     }
 }
 
-/// Says why the wait could be endless, if it could, and returns whether it did.
-fn explain(queue: &Queue, id: JobId, has_companion: bool) -> Result<bool> {
+/// Says why the job is pending, if the wait is long or could be endless, and returns whether it did.
+fn explain(queue: &Queue, id: JobId, has_companion: bool, is_long: bool) -> Result<bool> {
     let Some(tracker) = queue.trackers(&[id])?.pop().filter(|tracker| tracker.state == State::Pending) else {
         return Ok(false);
     };
-    if !has_companion && !queue.is_served(tracker.lane) {
+    if !has_companion && !queue.is_served(id, tracker.lane) {
         say(format_args!("job {id} is pending and no dispatcher is live; run `padq drain`, or add --drain"));
-    } else if queue.is_held(id)? {
+    } else if is_long || queue.is_held(id)? {
         say(format_args!("job {id}: {}", tracker.message));
     } else {
         return Ok(false);

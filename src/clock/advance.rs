@@ -71,7 +71,7 @@ impl Step<'_> {
     }
 
     /// Moves a track on without firing. It is recorded unless nothing would have fired.
-    fn skip(&mut self, clock: &mut Clock<'_>, track: &Track<'_>, until: Time, cause: &str) -> Result<()> {
+    pub(super) fn skip(&mut self, clock: &mut Clock<'_>, track: &Track<'_>, until: Time, cause: &str) -> Result<()> {
         let from = clock.cursor(track);
         if until <= from || clock.next(&self.tx, track, until)?.is_none() {
             return Ok(());

@@ -199,3 +199,15 @@ fn a_paused_clock_lags_and_a_failed_firing_keeps_its_events_for_a_replay() {
     bench.queue.replay_failed(&crate::model::Selection::Matching(Default::default()), false, false).unwrap();
     assert_eq!(bench.drain(), "h@0[1]");
 }
+
+#[test]
+fn a_schedule_that_is_replaced_while_it_lags_has_its_missed_times_recorded() {
+    let bench = Bench::with(&scheduled("30 * * * *", ""));
+    bench.at(7200).configure(&scheduled("30 * * * *", "").replace("timezone", "# timezone"));
+    assert_eq!(bench.skips(), []);
+    bench.configure(&scheduled("45 * * * *", ""));
+    assert_eq!(
+        (bench.skips(), bench.at(10_800).drain().as_str()),
+        (vec![("schedule".into(), 120, 0, 2)], "cron@9900[]")
+    );
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::supervisor::{Supervisor, Watch};
 use crate::model::{Ending, Environment, Error, Outcome, Result, Verdict};
 use crate::process::{Spawn, current_environment};
-use crate::queue::{Claim, Presence, Queue, Task};
+use crate::queue::{Claim, Duty, Presence, Queue, Task};
 use crate::store::Files;
 
 /// What every attempt of one process needs to know.
@@ -65,7 +65,7 @@ impl Site {
     ) -> Result<Ending> {
         let argv = task.command()?;
         let stdin = (log.is_some() || task.has_payload()).then(|| task.stdin()).transpose()?;
-        let keepsake = self.presence.keepsake(running.job, running.attempt)?;
+        let keepsake = self.presence.apart(Duty::Attempt(running.job, running.attempt))?;
         let (inherited, additions) = (self.inherited(task), task.additions(&self.queue));
         let output = log.map(File::as_fd);
         let spawn = Spawn {

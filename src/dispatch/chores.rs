@@ -63,8 +63,11 @@ impl<F: Feed> Chores<F> {
     }
 
     pub fn feed(&mut self, queue: &Queue) -> Result<()> {
+        let began = Instant::now();
         self.fed = self.feed.feed(queue)?;
-        self.next_feed = Instant::now() + if let Fed::More(wait) = self.fed { wait } else { IDLE };
+        // Looking through many files that cannot come in yet must not become the dispatcher's main work.
+        self.next_feed =
+            Instant::now() + if let Fed::More(wait) = self.fed { wait } else { IDLE.max(began.elapsed() * 50) };
         Ok(())
     }
 

@@ -21,6 +21,8 @@ pub struct Drain<'a> {
     wakes: Receiver<Wake>,
 }
 
+/// Each run of consecutive ids takes a lock, and the kernel keeps those in a list.
+const RUNS_SERVED: usize = 100;
 /// How long to wait before trying again to record results on a full disk.
 const RETRY: Duration = Duration::from_millis(250);
 
@@ -46,11 +48,13 @@ impl<'a> Drain<'a> {
         let (queue, presence) = (self.queue, self.queue.presence().as_ref());
         let hosts = queue.host_ids()?;
         let mut heard = presence.listen(Channel::DISPATCHERS);
-        if !queue.begin_dispatching(&self.options.lanes, self.options.unless_running)? {
+        // One that works for a waiting caller cannot be counted on for anybody else's jobs.
+        let lanes = if self.options.wanted.is_some() { &[] } else { self.options.lanes.as_slice() };
+        if !queue.begin_dispatching(lanes, self.options.unless_running)? {
             return Ok(DrainReport { stood_down: true, ..DrainReport::default() });
         }
-        if let Some([only]) = self.options.wanted.as_deref() {
-            presence.share(Duty::Serving(*only))?;
+        for run in self.options.wanted.iter().flat_map(|ids| ids.chunk_by(|a, b| a.0 + 1 == b.0)).take(RUNS_SERVED) {
+            presence.share_all(Duty::Serving(run[0]), Duty::Serving(run[run.len() - 1]))?;
         }
         let (is_over, sender) = (&AtomicBool::new(false), self.sender.clone());
         let listen = move || {

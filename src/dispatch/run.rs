@@ -38,7 +38,12 @@ struct Run<'a, W> {
 
 impl Queue {
     /// `on_wait` is called once if the job cannot start at once. This takes over the process's signals.
-    pub(crate) fn run(&self, mut spec: JobSpec, options: &RunOptions, on_wait: impl FnOnce(&Tracker)) -> Result<Ran> {
+    pub(crate) fn run(
+        &self,
+        mut spec: JobSpec,
+        options: &RunOptions,
+        on_wait: impl FnOnce(&Tracker),
+    ) -> Result<(JobId, Ran)> {
         let mut environment = spec.environment.as_deref().cloned().unwrap_or_else(current_environment);
         environment.overlay(&spec.overrides);
         spec.environment.get_or_insert_with(|| Arc::new(environment.clone()));
@@ -58,7 +63,7 @@ impl Queue {
                 Caller::Started(claim) => claim,
                 _ => match run.wait_for_turn()? {
                     Ok(claim) => claim,
-                    Err(ran) => return Ok(ran),
+                    Err(ran) => return Ok((id, ran)),
                 },
             };
             let mut ending = run.attempt(&site, &claim);
@@ -68,11 +73,11 @@ impl Queue {
             let report = Report { job: id, attempt: claim.running.attempt, ending };
             match self.end_turn(&report) {
                 Ok(true) => caller = Caller::Waiting(None),
-                Ok(false) => return Ok(Ran::Ended(report.ending)),
+                Ok(false) => return Ok((id, Ran::Ended(report.ending))),
                 // The command has run, and its caller must hear how. Whoever comes next frees the padlocks.
                 Err(error) => {
                     self.warn(format!("the result of job {id} was not recorded: {error}"));
-                    return Ok(Ran::Ended(report.ending));
+                    return Ok((id, Ran::Ended(report.ending)));
                 }
             }
         }

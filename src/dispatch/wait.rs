@@ -15,7 +15,19 @@ impl Queue {
     ///
     /// It runs none of them: that takes a [`Drain`](crate::Drain), in this process or another.
     pub fn wait(&self, ids: &[JobId], max_wait: Option<Span>) -> Result<Vec<JobId>> {
-        self.wait_with(ids, max_wait, |_| Ok(()))
+        self.keep_for_reading(ids)?;
+        let fallen = self.wait_with(ids, max_wait, |_| Ok(()));
+        self.presence().give_up_all(Duty::Awaiting);
+        fallen
+    }
+
+    /// Keeps these jobs, and those between them, from being pruned while this handle lives. Refuses unknown ids.
+    pub(crate) fn keep_for_reading(&self, ids: &[JobId]) -> Result<()> {
+        if let (Some(&first), Some(&last)) = (ids.iter().min(), ids.iter().max()) {
+            self.require(&[first, last])?;
+            self.presence().share_all(Duty::Awaiting(first), Duty::Awaiting(last))?;
+        }
+        self.require(ids)
     }
 
     /// `meanwhile` is called with the job that is being waited for, several times a second.
@@ -26,7 +38,6 @@ impl Queue {
         mut meanwhile: impl FnMut(JobId) -> Result<()>,
     ) -> Result<Vec<JobId>> {
         self.presence().share(Duty::Watching)?;
-        self.require(ids)?;
         let host = self.host();
         if let Some(host) = host {
             ids.iter().take(CHECKED_AHEAD).try_for_each(|&id| self.refuse_deadlock(id, host))?;
@@ -41,7 +52,7 @@ impl Queue {
             if finished > 0 {
                 continue;
             }
-            host.map_or(Ok(()), |host| self.refuse_deadlock(id, host))?;
+            host.map_or(Ok(()), |host| self.refuse_deadlock(id, host).and_then(|()| self.show_stall(Some(id), host)))?;
             // A live dispatcher does this, and must be the one to report what it finds.
             if self.presence().other_dispatchers() == 0 {
                 keeper.tend(self)?;
@@ -57,6 +68,7 @@ impl Queue {
             }
             self.presence().sleep(Channel::job(id), heard, left.min(POLL));
         }
+        host.map_or(Ok(()), |host| self.show_stall(None, host))?;
         Ok(fallen)
     }
 

@@ -1,6 +1,7 @@
 //! Which files the inbox looks at.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use walkdir::{DirEntry, WalkDir};
@@ -24,6 +25,10 @@ pub fn list(queue: &Queue, complaints: &mut Vec<String>) -> Vec<PathBuf> {
                     let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
                     files.push((modified, entry.file_name().to_owned(), entry.into_path()));
                 }
+                Ok(entry) if is_own && is_forgotten(&entry) => {
+                    complaints
+                        .push(format!("{} stays in the inbox: an event's name ends in .nse", entry.path().display()));
+                }
                 Ok(_) => {}
             }
         }
@@ -31,6 +36,12 @@ pub fn list(queue: &Queue, complaints: &mut Vec<String>) -> Vec<PathBuf> {
     files.sort_unstable();
     files.dedup();
     files.into_iter().map(|(.., path)| path).collect()
+}
+
+/// A file under a temporary name is renamed within moments.
+fn is_forgotten(entry: &DirEntry) -> bool {
+    let age = entry.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
+    entry.file_type().is_file() && age > Some(Duration::from_secs(60))
 }
 
 fn is_legacy_layout(root: &Path) -> bool {

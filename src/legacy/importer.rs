@@ -1,6 +1,6 @@
 //! What the three formats share: storing in chunks, removing originals, and keeping count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -55,6 +55,8 @@ pub struct Importer<'a> {
     originals: Vec<PathBuf>,
     /// The bytes that count against the size cap, the chunk's included.
     used: u64,
+    /// Sources with an event that needs a larger cap. Their later ones must not come in first.
+    waiting: HashSet<String>,
 }
 
 /// Each chunk costs a sync of the file system and a commit, and keeps other writers out for a moment.
@@ -78,6 +80,7 @@ impl<'a> Importer<'a> {
             kinds,
             originals,
             used: queue.payload_bytes()?,
+            waiting: HashSet::new(),
         })
     }
 
@@ -106,6 +109,10 @@ impl<'a> Importer<'a> {
             self.originals.extend(files);
             return Ok(None);
         }
+        if spec.source.as_ref().is_some_and(|source| self.waiting.contains(source)) {
+            self.skip("after an event of its source that is too large");
+            return Ok(None);
+        }
         if self.queue.room_for(payload_size, self.used).1 == Room::Later {
             self.commit()?;
         }
@@ -117,6 +124,7 @@ impl<'a> Importer<'a> {
                 )));
             }
             (_, Room::Never(cap)) => {
+                self.waiting.extend(spec.source);
                 self.problem(name, format_args!("it has {}, more than max_queue_size ({cap})", Size(payload_size)));
                 return Ok(None);
             }

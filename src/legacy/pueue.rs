@@ -78,6 +78,11 @@ impl Task<'_> {
     }
 }
 
+/// With a prefix, so that a group's limit never loosens a padlock that the queue's own jobs use.
+fn padlock(group: &str) -> String {
+    format!("pueue:{group}")
+}
+
 pub fn state_file(path: &Path) -> PathBuf {
     let inside = ["state.json", "state.json.gz"].map(|name| path.join(name));
     // Switching compression on or off leaves the other file behind, out of date.
@@ -106,7 +111,7 @@ pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
         let limits = state
             .groups
             .iter()
-            .filter_map(|(name, group)| Some((name.clone(), NonZeroU32::new(group.parallel_tasks)?)));
+            .filter_map(|(name, group)| Some((padlock(name), NonZeroU32::new(group.parallel_tasks)?)));
         importer.queue.suggest_capacities(&limits.collect())?;
     }
 
@@ -179,7 +184,7 @@ impl Reading<'_> {
         spec.environment = Some(Arc::new(Environment { cwd: Some(task.path.clone()), umask: self.umask, variables }));
         spec.label.clone_from(&task.label);
         spec.priority = Some(task.priority.clamp(-limits::PRIORITY, limits::PRIORITY));
-        spec.locks.extend(group.is_none_or(|group| group.parallel_tasks > 0).then(|| task.group.clone()));
+        spec.locks.extend(group.is_none_or(|group| group.parallel_tasks > 0).then(|| padlock(&task.group)));
 
         let mut unknown = None;
         for parent in task.dependencies.iter().filter(|parent| !self.tasks.get(parent).is_some_and(Task::has_succeeded))

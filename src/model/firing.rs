@@ -42,7 +42,7 @@ pub struct Skip {
     pub clock: String,
     /// When it skipped.
     pub at: Time,
-    /// The setting that made it: `chronicle_limit`, `subscription_limit` or `coalesce`.
+    /// The setting that made it: `chronicle_limit`, `subscription_limit`, `coalesce`, or a `schedule` that was changed.
     pub cause: String,
     /// The rules, such as `chronicle 1`.
     pub rules: Vec<String>,

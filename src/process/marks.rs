@@ -10,9 +10,9 @@ use std::os::fd::AsRawFd;
 pub struct Marks(pub File);
 
 impl Marks {
-    /// Holds a mark that others may hold too.
-    pub fn share(&self, mark: i64) -> io::Result<()> {
-        self.control(libc::F_OFD_SETLK, libc::F_RDLCK, mark..mark + 1).map(drop)
+    /// Holds marks that others may hold too.
+    pub fn share(&self, marks: Range<i64>) -> io::Result<()> {
+        self.control(libc::F_OFD_SETLK, libc::F_RDLCK, marks).map(drop)
     }
 
     /// Holds a mark if nobody else does.
@@ -20,9 +20,9 @@ impl Marks {
         self.control(libc::F_OFD_SETLK, libc::F_WRLCK, mark..mark + 1).is_ok()
     }
 
-    pub fn release(&self, mark: i64) {
+    pub fn release(&self, marks: Range<i64>) {
         // Unlocking a whole lock needs no memory and does not fail.
-        let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK, mark..mark + 1);
+        let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK, marks);
     }
 
     /// If the kernel cannot say, the answer is yes: a holder that is taken for dead is the costly mistake.

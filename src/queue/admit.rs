@@ -34,11 +34,6 @@ impl<'a> Admission<'a> {
 impl Step<'_> {
     pub(super) fn admit(&mut self, admission: &mut Admission<'_>, draft: Draft) -> Result<JobId> {
         let Draft { mut job, inline, inherited, overrides, after, replace } = draft;
-        if let Some(holder) = self.claim_key(&job, replace)? {
-            self.garbage.extend(job.payload.and_then(|payload| payload.file));
-            return Ok(holder);
-        }
-        self.christen(&mut job)?;
         if let Some(index) = inherited {
             let stored = admission.stored[index]
                 .map_or_else(|| self.tx.keep_environment(&admission.inherited[index].encoded), Ok)?;
@@ -49,6 +44,11 @@ impl Step<'_> {
             let id = known.map_or_else(|| self.tx.keep_environment(&overrides), Ok)?;
             (job.overrides, admission.last_overrides) = (Some(id), Some((overrides, id)));
         }
+        if let Some(holder) = self.claim_key(&job, replace)? {
+            self.garbage.extend(job.payload.and_then(|payload| payload.file));
+            return Ok(holder);
+        }
+        self.christen(&mut job)?;
         inline.map_or(Ok(()), |content| self.tx.insert_inline_payload(job.id, &content))?;
         if job.payload.is_some() && self.settings.copy_dir.is_some() {
             self.tx.owe_copy(job.id, false)?;
@@ -96,16 +96,21 @@ impl Step<'_> {
         let Some(key) = &job.key else { return Ok(None) };
         let Some(id) = self.tx.key_holder(key)? else { return Ok(None) };
         let mut holder = self.tx.job(id)?;
-        if holder.caller.is_some_and(|caller| !self.queue.presence.is_alive(caller)) {
+        let is_alike = (holder.environment, holder.priority, holder.policy, &holder.label)
+            == (job.environment, job.priority, job.policy, &job.label);
+        let is_as_due = (holder.not_before, holder.expires_at) == (job.not_before, job.expires_at);
+        if self.is_uncalled(&holder) {
             self.cancel_uncalled(&mut holder)?;
         } else if holder.expires_at.is_some_and(|expiry| expiry <= self.now) {
             self.expire(&mut holder)?;
-        } else if holder.fingerprint == job.fingerprint {
-            if holder.caller.is_some() && holder.caller != job.caller {
-                // Somebody else wants it now, so it no longer ends with its first caller.
-                holder.caller = None;
-                self.tx.update_job(&holder, (holder.stage, holder.lane))?;
+        } else if holder.fingerprint == job.fingerprint && (!replace || is_alike && is_as_due) {
+            if !is_alike {
+                let message = format!(
+                    "job {id} has this key, and keeps its own environment and flags; --replace would take over"
+                );
+                self.events.push(Event::Warning { message });
             }
+            self.share(holder, job)?;
             return Ok(Some(id));
         } else if replace {
             self.abandon(&mut holder, "replaced by a newer job with its key")?;
@@ -115,6 +120,18 @@ impl Step<'_> {
             )));
         }
         Ok(None)
+    }
+
+    /// A job that is bound to its caller now has another user. It ends with the last of those that wait, or with none.
+    fn share(&self, mut holder: Job, newcomer: &Job) -> Result<()> {
+        match (holder.caller, newcomer.caller) {
+            (Some(first), Some(second)) if first != second => self.queue.join_callers(holder.id),
+            (Some(_), None) => {
+                holder.caller = None;
+                self.tx.update_job(&holder, (holder.stage, holder.lane))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Records the dependencies that are not met. Returns a parent that has failed or was cancelled, and whether

@@ -1,6 +1,6 @@
 //! Jobs of `padq run`, which their callers start themselves.
 
-use super::{Claim, Host, Queue, Report, Step};
+use super::{Claim, Duty, Host, Queue, Report, Step};
 use crate::model::{Error, JobId, JobSpec, Lane, Result, Stage, Time, Work};
 
 /// Where a caller's job stands.
@@ -56,17 +56,27 @@ impl Queue {
         })
     }
 
-    /// Cancels the unstarted jobs that were bound to this process, and returns them.
+    /// Keeps another caller's job from being cancelled for as long as this handle lives.
+    pub(super) fn join_callers(&self, job: JobId) -> Result<()> {
+        let mark = self.presence.apart(Duty::Joining(job))?;
+        self.joined.borrow_mut().push((job, mark));
+        Ok(())
+    }
+
+    /// Cancels the unstarted jobs of which this process is the last caller, and returns them.
     pub(crate) fn withdraw_own(&self, why: &str) -> Result<Vec<JobId>> {
+        let joined: Vec<JobId> = self.joined.take().into_iter().map(|(job, _)| job).collect();
         self.write_if_needed(|step| {
-            let own = step.tx.jobs_of_caller(self.presence.token())?;
-            for &id in own.iter().rev() {
-                let mut job = step.tx.job(id)?;
-                if job.stage.is_pending() {
+            let (me, mut withdrawn) = (self.presence.token(), Vec::new());
+            for &id in step.tx.jobs_of_caller(me)?.iter().chain(&joined).rev() {
+                let Some(mut job) = step.tx.find_job(id)? else { continue };
+                if step.is_uncalled(&job) || job.caller == Some(me) && !self.presence.others_do(Duty::Joining(id)) {
                     step.abandon(&mut job, why)?;
+                    withdrawn.push(id);
                 }
             }
-            Ok(own)
+            withdrawn.reverse();
+            Ok(withdrawn)
         })
     }
 
@@ -77,7 +87,7 @@ impl Queue {
 
 impl Step<'_> {
     fn try_start(&mut self, id: JobId) -> Result<Caller> {
-        if !self.catch_up()? {
+        if !self.catch_up(Time(0))? {
             return Ok(Caller::Waiting(Some(self.now)));
         }
         let Some(job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
@@ -86,7 +96,7 @@ impl Step<'_> {
             || self.obstacle(&job, &job.lines())?.is_some()
             || self.instance_obstacle(&job)?.is_some();
         if must_wait {
-            return Ok(Caller::Waiting(self.next_timer()?));
+            return Ok(Caller::Waiting(self.next_timer(Time(0))?));
         }
         let mut running = self.tx.running()?;
         Ok(Caller::Started(Box::new(self.start(job, 0, &mut running)?)))

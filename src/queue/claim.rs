@@ -25,7 +25,7 @@ impl Step<'_> {
                 break;
             }
             let mut job = self.tx.job(turn.job())?;
-            if job.caller.is_some_and(|caller| !self.queue.presence.is_alive(caller)) {
+            if self.is_uncalled(&job) {
                 self.cancel_uncalled(&mut job)?;
             } else if self.instance_obstacle(&job)?.is_some() {
                 break;
@@ -48,7 +48,7 @@ impl Step<'_> {
     }
 
     /// A dispatcher that works for a waiting caller must stay until all that it starts has ended. So it starts
-    /// others' jobs only while one of its own is pending, and leaves those alone that have such a dispatcher too.
+    /// others' jobs only while one of its own is pending or a job waits for another, and leaves those alone that have such a dispatcher too.
     fn is_wanted(&self, next: JobId, wanted: Option<&[JobId]>) -> Result<bool> {
         let Some(wanted) = wanted else { return Ok(true) };
         if wanted.binary_search(&next).is_ok() {
@@ -56,6 +56,9 @@ impl Step<'_> {
         }
         if self.queue.presence.others_do(Duty::Serving(next)) {
             return Ok(false);
+        }
+        if self.tx.running()?.iter().any(|running| self.queue.presence.others_do(Duty::Stalling(running.job))) {
+            return Ok(true);
         }
         for &id in wanted.iter().rev() {
             if self.tx.stage_of(id)?.is_some_and(Stage::is_pending) {

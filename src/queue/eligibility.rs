@@ -1,7 +1,7 @@
 //! Whether a pending job may stand in its lines, and the moves between stages.
 
 use super::Step;
-use crate::model::{Job, JobId, Pause, Result, Stage, Turn};
+use crate::model::{Job, JobId, Pause, Result, Scope, Stage, Turn};
 
 impl Step<'_> {
     /// The stage in which the job must wait, or `None` if it is eligible.
@@ -30,7 +30,7 @@ impl Step<'_> {
         if job.ignores_pauses() {
             return Ok(None);
         }
-        match (self.tx.hold_of_job(job.id)?, &job.source) {
+        match (self.tx.find_pause(Scope::Job, "", job.id)?, &job.source) {
             (None, Some(source)) => Ok(self.tx.holds_of_source(source)?.pop()),
             (hold, _) => Ok(hold),
         }

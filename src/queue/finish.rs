@@ -94,7 +94,12 @@ impl Step<'_> {
         self.shift(job, |step, job| {
             job.stage = stage;
             job.finished_at.get_or_insert(step.now);
-            (job.not_before, job.expires_at, job.caller, job.key, job.fingerprint) = (None, None, None, None, None);
+            (job.caller, job.key, job.fingerprint) = (None, None, None);
+            // A dependent that returns is still delayed, expiring or paused, as it was.
+            if !job.is_revivable() {
+                (job.not_before, job.expires_at) = (None, None);
+                step.tx.remove_pause(Scope::Job, "", job.id)?;
+            }
             let unneeded =
                 if job.is_replayable() { [None, None] } else { [job.environment.take(), job.overrides.take()] };
             unneeded.into_iter().flatten().try_for_each(|id| step.tx.add_environment_users(id, -1))
@@ -105,7 +110,6 @@ impl Step<'_> {
         }
         self.notify(job.id);
         if was_unfinished {
-            self.tx.remove_pause(Scope::Job, "", job.id)?;
             self.settle_first(job.source.as_deref(), job.turn.priority_start())?;
         }
         Ok(())

@@ -110,14 +110,16 @@ impl Import<'_> {
 
 impl Step<'_> {
     fn arrive(&mut self, id: JobId, arrival: &Arrival) -> Result<()> {
+        let mut job = self.tx.job(id)?;
         match arrival {
             Arrival::Pending => Ok(()),
-            _ if self.tx.stage_of(id)?.is_some_and(|stage| stage.is_finished()) => Ok(()),
+            // It was cancelled as it came in, for a dependency that had failed.
+            Arrival::Held(_) if job.stage.is_finished() && !job.is_revivable() => Ok(()),
+            Arrival::Failed(_) if job.stage.is_finished() => Ok(()),
             Arrival::Held(reason) => {
                 self.add_pause(&Pause { reason: Some(reason.clone()), ..Pause::new(Scope::Job, "", id, self.now) })
             }
             Arrival::Failed(reason) => {
-                let mut job = self.tx.job(id)?;
                 job.note = Some(reason.clone());
                 self.conclude(&mut job, Stage::Failed)
             }

@@ -41,6 +41,7 @@ mod timers;
 mod tracker;
 
 use std::cell::{Cell, RefCell};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,7 +64,7 @@ pub use summary::{LaneSummary, Padlock, Place, QueueState, Summary};
 pub use task::Task;
 pub use tracker::Tracker;
 
-use crate::model::{Environment, EnvironmentId, Error, Event, Result, Settings, Time};
+use crate::model::{Environment, EnvironmentId, Error, Event, JobId, Result, Settings, Time};
 use crate::store::{Files, Store};
 
 /// An open queue. Any number of processes may have the same one open; each thread opens its own.
@@ -76,6 +77,8 @@ pub struct Queue {
     environments: RefCell<Vec<(EnvironmentId, Arc<Environment>)>>,
     /// What committed steps have to tell.
     events: RefCell<Vec<Event>>,
+    /// Other callers' jobs that this one wants too, each with the file that holds its mark.
+    joined: RefCell<Vec<(JobId, File)>>,
     /// Whether this process has a flag up because it writes or deletes payload files.
     has_flag: Cell<bool>,
     /// Whether the write-ahead log may still hold an environment that this process has erased.
@@ -123,6 +126,7 @@ impl Queue {
             settings: RefCell::default(),
             environments: RefCell::default(),
             events: RefCell::default(),
+            joined: RefCell::default(),
             has_flag: Cell::new(false),
             has_erased: Cell::new(false),
             fixed_time: Cell::new(None),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::env;
 
-use super::{Queue, Step};
+use super::{Duty, Queue, Step};
 use crate::model::{Error, Job, JobId, Lane, Line, Mode, Result, Stage, State, Turn, limits};
 
 /// The attempt inside which this process runs.
@@ -35,6 +35,22 @@ impl Queue {
     /// Refuses to wait for a job that cannot end before the job around this process does.
     pub(crate) fn refuse_deadlock(&self, id: JobId, host: Host) -> Result<()> {
         self.read(|step| step.refuse_deadlock(id, &step.hosts(Some(host))?))
+    }
+
+    /// Lets others see whether the job around this process is held up by a job that needs a slot.
+    pub(crate) fn show_stall(&self, awaited: Option<JobId>, host: Host) -> Result<()> {
+        self.read(|step| {
+            let job = awaited.map(|id| step.tx.find_job(id)).transpose()?.flatten();
+            match step
+                .hosts(Some(host))?
+                .last()
+                .filter(|_| job.is_some_and(|job| job.stage.is_pending() && !job.is_run_by_caller()))
+            {
+                Some(outermost) => self.presence.share(Duty::Stalling(outermost.id))?,
+                None => self.presence.give_up_all(Duty::Stalling),
+            }
+            Ok(())
+        })
     }
 
     /// Updates the tracker of the job inside which this process runs.
@@ -110,7 +126,8 @@ impl Step<'_> {
         Ok(is_stuck)
     }
 
-    /// Whether the hosts keep a job from the instance mutex, or fill every slot that it could have.
+    /// Whether the hosts keep a job from the instance mutex, or every slot that it could have is held by them or by
+    /// other jobs that wait for one.
     fn is_shut_out(&self, job: &Job, hosts: &[Job]) -> Result<bool> {
         if job.is_exclusive() || !self.tx.ahead_in_line(&Line::instance(), Mode::Exclusive, job.turn, 1)?.is_empty() {
             return Ok(true);
@@ -118,9 +135,18 @@ impl Step<'_> {
         let Some(slotted) = hosts.last().filter(|host| !host.is_run_by_caller() && !job.is_run_by_caller()) else {
             return Ok(false);
         };
-        let is_only_slot = self.tx.running_attempt(slotted.id)?.is_some_and(|running| running.owner_limit == 1)
-            && self.queue.presence.other_dispatchers() <= 1;
-        Ok(is_only_slot || slotted.lane == job.lane && self.settings.lane_cap(job.lane) == Some(1))
+        let presence = &self.queue.presence;
+        let mut slots = self.tx.running()?;
+        slots.retain(|running| running.lane != Lane::Caller);
+        let limit = slots.iter().map(|running| running.owner_limit as usize).max().unwrap_or(0);
+        let mut owners: Vec<_> = slots.iter().map(|running| running.owner).collect();
+        owners.sort_unstable();
+        owners.dedup();
+        slots.retain(|running| running.job == slotted.id || presence.others_do(Duty::Stalling(running.job)));
+        // A dispatcher that has nothing running may have a higher limit.
+        let are_all_stalled = slots.len() >= limit && presence.other_dispatchers() <= owners.len();
+        let in_lane = slots.iter().filter(|running| running.lane == job.lane).count();
+        Ok(are_all_stalled || self.settings.lane_cap(job.lane).is_some_and(|cap| in_lane >= cap as usize))
     }
 
     /// Groups of jobs that this one waits for, each with how many of them must be stuck for it to be.

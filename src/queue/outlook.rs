@@ -43,7 +43,7 @@ impl Step<'_> {
         let first = self.tx.first_ready(Lane::VARIANTS)?;
         let first = first.map(|turn| self.tx.job(turn.job())).transpose()?;
         let next_starts = self.stoppage()?.is_none()
-            && first.as_ref().is_some_and(|job| !lanes.contains(&job.lane) && self.queue.is_served(job.lane));
+            && first.as_ref().is_some_and(|job| !lanes.contains(&job.lane) && self.queue.is_served(job.id, job.lane));
         if due > 0 {
             return Ok(match first {
                 _ if !running.is_empty() || next_starts => Outlook::Stay,

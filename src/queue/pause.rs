@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Queue, Step};
-use crate::model::{ClockSettings, Error, JobId, Pause, Result, Scope, Span, Time, limits};
+use super::{Queue, Step, describe};
+use crate::model::{ClockSettings, Error, Event, JobId, Pause, Result, Scope, Span, Time, limits};
 use crate::store::Tally;
 
 /// What to pause or resume.
@@ -51,7 +51,8 @@ impl Window {
 }
 
 impl Queue {
-    /// Stops claims, until [`Queue::resume`] or for `length`. Returns the running jobs that the pause covers.
+    /// Stops claims, until [`Queue::resume`] or for `length`. A longer pause that is in force stays as it is.
+    /// Returns the running jobs that the pause covers.
     pub fn pause(&self, target: &PauseTarget, reason: Option<&str>, length: Option<Span>) -> Result<Vec<JobId>> {
         reason.map_or(Ok(()), |reason| limits::check_text("reason", reason))?;
         self.write(|step| {
@@ -69,7 +70,17 @@ impl Queue {
                     return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
                 }
                 let ends_at = length.map(|length| step.now + length);
-                step.add_pause(&Pause { reason: reason.map(String::from), ends_at, ..pause })?;
+                let lasts = |pause: &Pause| pause.ends_at.unwrap_or(Time(i64::MAX));
+                let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
+                match step.tx.find_pause(new.scope, &new.target, new.job)? {
+                    Some(old) if lasts(&old) > lasts(&new) => {
+                        step.events
+                            .push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
+                    }
+                    old => {
+                        step.add_pause(&Pause { reason: new.reason.clone().or(old.and_then(|old| old.reason)), ..new })?
+                    }
+                }
             }
             Ok(running)
         })

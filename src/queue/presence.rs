@@ -39,6 +39,12 @@ pub enum Duty {
     Serving(JobId),
     /// Only one process at a time signals an orphan.
     Adopting(JobId),
+    /// A further caller waits for this job, under its key.
+    Joining(JobId),
+    /// Somebody has yet to read this job's result, so it is not pruned.
+    Awaiting(JobId),
+    /// Something inside this running job waits for a job that needs a slot.
+    Stalling(JobId),
     /// Held by the processes of this attempt, which inherit it.
     Attempt(JobId, u32),
 }
@@ -58,7 +64,10 @@ impl Duty {
             Self::Dispatching(token) => 2 * TOKENS + token.0,
             Self::Serving(job) => 3 * TOKENS + job.0,
             Self::Adopting(job) => 4 * TOKENS + job.0,
-            Self::Attempt(job, attempt) => 5 * TOKENS + (job.0 << 16) + i64::from(attempt as u16),
+            Self::Joining(job) => 5 * TOKENS + job.0,
+            Self::Awaiting(job) => 6 * TOKENS + job.0,
+            Self::Stalling(job) => 7 * TOKENS + job.0,
+            Self::Attempt(job, attempt) => 8 * TOKENS + (job.0 << 16) + i64::from(attempt as u16),
         }
     }
 }
@@ -106,7 +115,12 @@ impl Presence {
     }
 
     pub fn share(&self, duty: Duty) -> Result<()> {
-        self.marks.share(duty.mark()).on_queue("lock", &self.path)
+        self.share_all(duty, duty)
+    }
+
+    /// One duty for a run of jobs, from the first to the last.
+    pub fn share_all(&self, first: Duty, last: Duty) -> Result<()> {
+        self.marks.share(first.mark()..last.mark() + 1).on_queue("lock", &self.path)
     }
 
     /// Takes a duty on, unless another process has it.
@@ -115,7 +129,12 @@ impl Presence {
     }
 
     pub fn give_up(&self, duty: Duty) {
-        self.marks.release(duty.mark());
+        self.marks.release(duty.mark()..duty.mark() + 1);
+    }
+
+    /// Gives up a duty for every job.
+    pub fn give_up_all(&self, duty: fn(JobId) -> Duty) {
+        self.marks.release(duty(JobId(0)).mark()..duty(JobId(TOKENS)).mark());
     }
 
     pub fn others_do(&self, duty: Duty) -> bool {
@@ -126,10 +145,10 @@ impl Presence {
         self.marks.count(Duty::Dispatching(Token(0)).mark()..Duty::Dispatching(Token(TOKENS)).mark())
     }
 
-    /// A descriptor that keeps the attempt's mark for as long as any process has it. It cannot be written through.
-    pub fn keepsake(&self, job: JobId, attempt: u32) -> Result<File> {
+    /// A descriptor that keeps a mark for as long as any process has it, visibly to this one too. It cannot be written through.
+    pub fn apart(&self, duty: Duty) -> Result<File> {
         let marks = Marks(File::open(&self.path).on_queue("open", &self.path)?);
-        marks.share(Duty::Attempt(job, attempt).mark()).on_queue("lock", &self.path)?;
+        marks.share(duty.mark()..duty.mark() + 1).on_queue("lock", &self.path)?;
         Ok(marks.0)
     }
 

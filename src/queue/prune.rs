@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use super::{Queue, Step};
+use super::{Duty, Queue, Step};
 use crate::model::{Error, JobId, Result, Span, Stage, State, Time};
 use crate::process::crash_point;
 use crate::store::Tally;
@@ -82,7 +82,7 @@ impl Step<'_> {
     fn prune(&mut self, id: JobId, stage: Stage, cutoff: Time) -> Result<bool> {
         let job = self.tx.find_job(id)?.filter(|job| job.stage == stage && job.finished_at <= Some(cutoff));
         let Some(mut job) = job else { return Ok(false) };
-        if job.is_revivable() || self.tx.is_copy_owed(id)? {
+        if job.is_revivable() || self.tx.is_copy_owed(id)? || self.queue.presence.others_do(Duty::Awaiting(id)) {
             return Ok(false);
         }
         if stage == Stage::Failed {

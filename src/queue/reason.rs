@@ -44,10 +44,10 @@ impl Step<'_> {
             Some(reason) => reason,
             None => self.reason_in_lines(job)?,
         };
-        let is_uncalled = job.caller.is_some_and(|caller| !self.queue.presence.is_alive(caller));
         let remark = match job.expires_at {
-            _ if is_uncalled => "; its caller has ended, so it will be cancelled",
+            _ if self.is_uncalled(job) => "; its caller has ended, so it will be cancelled",
             Some(expiry) if expiry <= self.now => "; it has expired, so it will be cancelled",
+            _ if job.is_run_by_caller() && self.needs_dispatcher()? => "; no dispatcher is live, so run `padq drain`",
             _ => "",
         };
         Ok(Reason { kind, text: text + remark })
@@ -109,7 +109,7 @@ impl Step<'_> {
         let text = match job.lane {
             Lane::Caller => "waiting for its caller to start it".into(),
             lane if self.is_lane_full(lane) => format!("waiting for a slot (lane {lane} is at its cap)"),
-            lane if !self.queue.is_served(lane) => {
+            lane if !self.queue.is_served(job.id, lane) => {
                 "waiting for a slot (no dispatcher is live; run `padq drain`)".into()
             }
             _ => format!("waiting for a slot ({} in use)", self.tx.count_in([Stage::Running], &Lane::DISPATCHED)),

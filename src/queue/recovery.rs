@@ -1,7 +1,7 @@
 //! What dead processes leave behind.
 
 use super::{Duty, Queue, Report, Step};
-use crate::model::{Change, Ending, Job, Result, Running};
+use crate::model::{Change, Ending, Job, Result, Running, Time};
 use crate::process::crash_point;
 
 impl Queue {
@@ -9,12 +9,12 @@ impl Queue {
     /// their padlocks until their own processes are gone, and how many processes were asked after.
     pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
         self.write_if_needed(|step| {
-            step.catch_up()?;
+            step.catch_up(Time(0))?;
             let callers = step.tx.callers()?;
             for &caller in callers.iter().filter(|&&caller| !self.presence.is_alive(caller)) {
                 for id in step.tx.jobs_of_caller(caller)?.into_iter().rev() {
                     let mut job = step.tx.job(id)?;
-                    if job.caller.is_some() {
+                    if step.is_uncalled(&job) {
                         step.cancel_uncalled(&mut job)?;
                     }
                 }
@@ -72,6 +72,12 @@ impl Queue {
 }
 
 impl Step<'_> {
+    /// Whether the job is bound to callers, and none of them is left.
+    pub(super) fn is_uncalled(&self, job: &Job) -> bool {
+        let presence = &self.queue.presence;
+        job.caller.is_some_and(|caller| !presence.is_alive(caller) && !presence.others_do(Duty::Joining(job.id)))
+    }
+
     pub(super) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {
         self.drop_job(job, Change::Cancelled, "its caller ended before it started")
     }

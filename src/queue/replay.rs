@@ -86,6 +86,7 @@ impl Step<'_> {
     fn revive(&mut self, job: &mut Job) -> Result<()> {
         (job.failures, job.outages, job.has_cooled) = (0, 0, false);
         (job.note, job.finished_at) = (None, None);
+        job.not_before = job.not_before.filter(|due| *due > self.now);
         self.tx.settle_copy(job.id, true)?;
         self.shift(job, |step, job| step.bind(job).and_then(|()| step.place(job)))?;
         self.settle_successor(job)?;

@@ -27,7 +27,7 @@ pub struct Claimant<'a> {
     pub previewing: &'a [JobId],
     /// The job inside which it runs, and those around that one. It cannot wait for them.
     pub hosts: &'a [JobId],
-    /// It advances clocks only through the quanta that have ended by this.
+    /// It takes on only the quanta that have ended, and the jobs whose outage wait has, by this.
     pub horizon: Time,
 }
 
@@ -87,6 +87,8 @@ impl Queue {
 
     pub(crate) fn stop_claiming(&self) {
         self.presence.give_up(Duty::ClaimingAll);
+        self.presence.give_up(Duty::Collecting);
+        self.presence.give_up_all(Duty::Serving);
         Lane::DISPATCHED.into_iter().for_each(|lane| self.presence.give_up(Duty::Claiming(lane)));
     }
 }
@@ -96,7 +98,7 @@ impl Step<'_> {
         reports.iter().try_for_each(|report| self.finish(report))?;
         previews.iter().try_for_each(|result| self.record_preview(result))?;
         let mut round = Round::default();
-        let mut has_more = !self.catch_up()?;
+        let mut has_more = !self.catch_up(claimant.horizon)?;
         self.release_previewed()?;
 
         let mut running = self.tx.running()?;
@@ -118,8 +120,11 @@ impl Step<'_> {
             .filter(|attempt| attempt.owner == me && attempt.stop_requested)
             .map(|attempt| attempt.job)
             .collect();
-        round.next_timer =
-            if has_more { Some(self.now) } else { self.next_timer()?.into_iter().chain(round.next_timer).min() };
+        round.next_timer = if has_more {
+            Some(self.now)
+        } else {
+            self.next_timer(claimant.horizon)?.into_iter().chain(round.next_timer).min()
+        };
         round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
             || self.tx.has(Stage::Parked)
             || self.tx.has(Stage::Ready);

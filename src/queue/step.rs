@@ -74,6 +74,7 @@ impl Step<'_> {
     fn apply<T>(mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = rule(&mut self)?;
         if !self.tx.has_written() {
+            self.queue.events.borrow_mut().append(&mut self.events);
             return Ok(result);
         }
         self.release_previewed()?;

@@ -123,11 +123,17 @@ impl Step<'_> {
         })
     }
 
+    /// Whether queued jobs could start, and no dispatcher is live to start them.
+    pub(super) fn needs_dispatcher(&self) -> Result<bool> {
+        let has_work = self.tx.count_in([Stage::Ready, Stage::Previewing], &Lane::DISPATCHED) > 0
+            || self.tx.count_in([Stage::Parked], &Lane::DISPATCHED) > 0 && !self.tx.has(Stage::Running)
+            || self.tx.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
+        Ok(has_work && self.stoppage()?.is_none() && self.queue.presence.other_dispatchers() == 0)
+    }
+
     fn summary(&self) -> Result<Summary> {
         let (state, dispatchers, running) =
             (self.state()?, self.queue.presence.other_dispatchers(), self.tx.running()?);
-        let has_work = self.tx.count_in([Stage::Ready, Stage::Parked, Stage::Previewing], &Lane::DISPATCHED) > 0
-            || self.tx.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
         let has_orphans = running.iter().any(|attempt| !self.queue.presence.is_alive(attempt.owner));
         let pauses = self.tx.queue_pauses()?.into_iter().chain(self.tx.holds(HOLDS_SHOWN)?);
         let next = (1..).zip(self.tx.first_pending(State::Pending.stages(), Lane::VARIANTS, NEXT_SHOWN)?);
@@ -141,7 +147,7 @@ impl Step<'_> {
             counts: self.counts(Lane::VARIANTS),
             lanes: lanes.collect(),
             payload_bytes: self.tx.tally(Tally::PayloadBytes).unsigned_abs(),
-            needs_dispatcher: dispatchers == 0 && (has_orphans || has_work && state == QueueState::Running),
+            needs_dispatcher: dispatchers == 0 && has_orphans || self.needs_dispatcher()?,
             pauses: pauses.filter(|pause| pause.is_active(self.now)).map(|pause| describe(&pause)).collect(),
             windows: self.windows()?,
             running: self.trackers(&running.iter().map(|attempt| attempt.job).collect::<Vec<_>>())?,

@@ -9,7 +9,9 @@ const MOVED_PER_STEP: usize = 5000;
 impl Step<'_> {
     /// Ends pauses, expires jobs and lets delayed ones in. Until it returns true there is more, and nothing may be
     /// claimed: a job that is still to be moved may come first.
-    pub(super) fn catch_up(&mut self) -> Result<bool> {
+    ///
+    /// A job that met an outage comes back only if it was due by `horizon`, or a drain could circle until the outage ends.
+    pub(super) fn catch_up(&mut self, horizon: Time) -> Result<bool> {
         let ended = self.tx.ending_pauses(self.now, MOVED_PER_STEP)?;
         for pause in &ended {
             self.end_pause(pause.scope, &pause.target, pause.job)?;
@@ -23,7 +25,8 @@ impl Step<'_> {
         }
         let mut due = Vec::new();
         for stage in Stage::TIMED.into_iter().filter(|&stage| self.tx.has(stage)) {
-            due.extend(self.tx.due(stage, self.now, MOVED_PER_STEP - due.len())?);
+            let by = if stage == Stage::Deferred { horizon.min(self.now) } else { self.now };
+            due.extend(self.tx.due(stage, by, MOVED_PER_STEP - due.len())?);
         }
         due.sort_unstable();
         for &id in &due {
@@ -39,8 +42,17 @@ impl Step<'_> {
     }
 
     /// When [`Self::catch_up`] next has something to do.
-    pub(super) fn next_timer(&self) -> Result<Option<Time>> {
+    pub(super) fn next_timer(&self, horizon: Time) -> Result<Option<Time>> {
         let pause = self.tx.ending_pauses(Time(i64::MAX), 1)?.pop().and_then(|pause| pause.ends_at);
-        Ok([self.tx.next_due(&Stage::TIMED)?, self.tx.next_expiry()?, pause].into_iter().flatten().min())
+        let deferred = self.tx.next_due(&[Stage::Deferred])?.filter(|due| *due <= horizon);
+        Ok([
+            self.tx.next_due(&[Stage::Delayed, Stage::Retrying, Stage::Cooling])?,
+            deferred,
+            self.tx.next_expiry()?,
+            pause,
+        ]
+        .into_iter()
+        .flatten()
+        .min())
     }
 }

@@ -150,9 +150,10 @@ impl Queue {
             .collect())
     }
 
-    /// Whether another live process claims from this lane.
-    pub(crate) fn is_served(&self, lane: Lane) -> bool {
-        lane == Lane::Caller || self.presence.others_do(Duty::Claiming(lane))
+    /// Whether another live process would start this job.
+    pub(crate) fn is_served(&self, id: JobId, lane: Lane) -> bool {
+        lane == Lane::Caller
+            || [Duty::Claiming(lane), Duty::Serving(id)].into_iter().any(|duty| self.presence.others_do(duty))
     }
 }
 

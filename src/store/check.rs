@@ -26,7 +26,7 @@ const INVARIANTS: &[(&str, &str)] = &[
     ("is gone but is owed a copy", "SELECT job FROM copies WHERE job NOT IN (SELECT id FROM jobs)"),
     (
         "is gone or finished but is paused",
-        "SELECT job FROM pauses WHERE scope = 4 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage <= 9)",
+        "SELECT job FROM pauses WHERE scope = 4 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND (stage <= 9 OR stage = 12 AND has_parents))",
     ),
     (
         "holds its source but has not failed",

@@ -108,11 +108,14 @@ impl Tx<'_> {
     }
 
     pub fn expired(&self, now: Time, limit: usize) -> Result<Vec<JobId>> {
-        self.some("SELECT id FROM jobs INDEXED BY expiring WHERE expires_at <= ?", [now], limit)
+        self.some("SELECT id FROM jobs INDEXED BY expiring WHERE stage < 9 AND expires_at <= ?", [now], limit)
     }
 
     pub fn next_expiry(&self) -> Result<Option<Time>> {
-        self.value("SELECT expires_at FROM jobs INDEXED BY expiring WHERE expires_at IS NOT NULL ORDER BY 1", [])
+        self.value(
+            "SELECT expires_at FROM jobs INDEXED BY expiring WHERE stage < 9 AND expires_at IS NOT NULL ORDER BY 1",
+            [],
+        )
     }
 }
 

@@ -47,8 +47,10 @@ impl Tx<'_> {
         self.pauses("SELECT * FROM pauses WHERE scope IN (2, 3) AND target = ?", [source], usize::MAX)
     }
 
-    pub fn hold_of_job(&self, job: JobId) -> Result<Option<Pause>> {
-        Ok(self.pauses("SELECT * FROM pauses WHERE scope = 4 AND target = '' AND job = ?", [job], 1)?.pop())
+    pub fn find_pause(&self, scope: Scope, target: &str, job: JobId) -> Result<Option<Pause>> {
+        Ok(self
+            .pauses("SELECT * FROM pauses WHERE scope = ? AND target = ? AND job = ?", (scope, target, job), 1)?
+            .pop())
     }
 
     /// Those that end by themselves, soonest first.

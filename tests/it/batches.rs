@@ -98,3 +98,12 @@ fn with_a_shell_the_item_is_an_argument_and_never_code() {
         sandbox.padq(&format!("enqueue --each - {template}")).stdin("x").exits(2).says("\"$1\"");
     }
 }
+
+#[test]
+fn an_item_that_no_argument_names_is_added_as_the_last() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sub/keep", "");
+    sandbox.padq("enqueue --each - --label {} --cwd {} --env ITEM={} sh -c 'echo $0 $ITEM *'").stdin("sub").exits(0);
+    sandbox.ok("drain");
+    assert_eq!(sandbox.ok("logs 1"), "sub sub keep\n");
+}

@@ -103,8 +103,8 @@ fn of_pueues_tasks_none_that_was_held_back_or_running_starts_by_itself() {
             .map(|job| job["waiting_for"].as_str().or(job["state"].as_str()).unwrap().to_owned())
             .collect::<Vec<_>>();
         assert_eq!(states.join(" "), "failed cancelled failed pause pause slot dependency pause time pause failed");
-        assert_eq!(json!([sandbox.job(7)["priority"], sandbox.job(5)["locks"]]), json!([5, ["build grp"]]));
-        assert_eq!(sandbox.json("config show")["locks"], json!({"build grp": 2}));
+        assert_eq!(json!([sandbox.job(7)["priority"], sandbox.job(5)["locks"]]), json!([5, ["pueue:build grp"]]));
+        assert_eq!(sandbox.json("config show")["locks"], json!({"pueue:build grp": 2}));
         assert_eq!(sandbox.ok("replay-failed 1"), "1\n2\n");
         sandbox.ok("doctor");
     }
@@ -151,4 +151,15 @@ fn nq_jobs_that_never_finished_well_come_in_order_unless_still_locked() {
     assert_eq!((&sandbox.job(6)["waiting_for"], sandbox.files("nq").len()), (&json!("source"), 2));
     sandbox.ok("drain");
     assert!(sandbox.path("queued file").exists());
+}
+
+#[test]
+fn an_event_that_needs_a_larger_cap_is_not_overtaken_by_its_source() {
+    let sandbox = Sandbox::configured("max_queue_size = '10KB'");
+    for (second, source, size) in [(1, "a", 20_000), (2, "a", 10), (3, "b", 10)] {
+        write_at(&sandbox, second, &format!("old/{second}.nse"), event(&from(source), &"x".repeat(size)));
+    }
+    sandbox.exits(1, "migrate-legacy old").says("more than max_queue_size");
+    sandbox.shell("padq config set max_queue_size 1MB; padq migrate-legacy old").exits(0);
+    assert_eq!(sandbox.column("label"), json!(["3.nse", "1.nse", "2.nse"]));
 }

@@ -217,3 +217,18 @@ fn a_preview_that_keeps_failing_or_hangs_fails_its_job_and_frees_the_next() {
         }
     }
 }
+
+#[test]
+fn a_plain_drain_tries_each_message_once_during_an_outage() {
+    let sandbox = Sandbox::configured("[handler.event]\ncommand = 'exit 75'");
+    sandbox.hold("long");
+    sandbox.enqueue("--subject event");
+    sandbox.enqueue("./job long");
+    let drain = sandbox.start("drain");
+    drain.await_stderr("job 1 deferred");
+    sandbox.await_job(1, "waiting_for", "slot");
+    sandbox.ok("enqueue --wait true");
+    sandbox.release("long");
+    drain.exits(75);
+    assert_eq!(sandbox.job(1)["attempts"], 1);
+}

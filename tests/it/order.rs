@@ -141,3 +141,34 @@ fn lanes_follow_priority_and_payload_size() {
     }
     assert_eq!(sandbox.column("lane"), json!(["fast", "normal", "slow", "large", "normal", "priority", "slow"]));
 }
+
+#[test]
+fn a_dependent_that_returns_is_still_delayed_expiring_or_paused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fail", "");
+    for job in ["./job a", "--after 1 --at +2h ./job late", "--after 1 ./job held"] {
+        sandbox.enqueue(job);
+    }
+    sandbox.ok("pause 3");
+    sandbox.exits(1, "drain");
+    sandbox.enqueue("--after 1 --expire 1ms ./job stale");
+    sandbox.remove("a.fail");
+    sandbox.shell("padq doctor; padq replay-failed; padq doctor").exits(0);
+    sandbox.exits(1, "drain").says("job 4 expired");
+    assert_eq!(
+        (sandbox.starts().as_str(), sandbox.column("waiting_for")),
+        ("a a", json!([null, "time", "pause", null]))
+    );
+}
+
+#[test]
+fn replace_takes_over_whenever_anything_differs() {
+    let sandbox = Sandbox::new();
+    let enqueue = |flags: &str, commit: &str| {
+        sandbox.padq(&format!("enqueue --key k {flags} true")).env("COMMIT", commit).exits(0)
+    };
+    assert_eq!([enqueue("--replace", "a").stdout, enqueue("--replace", "a").stdout], ["1\n", "1\n"]);
+    assert_eq!(enqueue("", "b").says("keeps its own environment").stdout, "1\n");
+    assert_eq!([enqueue("--replace", "b").stdout, enqueue("--replace --delay 1h", "b").stdout], ["2\n", "3\n"]);
+    sandbox.ok("doctor");
+}

@@ -16,8 +16,9 @@ fn callers_are_served_in_arrival_order_and_each_says_once_why_it_waits() {
     let callers: Vec<_> = (1..=10).map(|id| call(&sandbox, id, &format!("--lock x ./job {id}"))).collect();
     callers[9].await_stderr("waiting for padlock x (held by job 1)");
     sandbox.release("1");
-    for caller in callers.into_iter().skip(1) {
-        assert_eq!(caller.exits(0).stderr.lines().count(), 1);
+    for caller in callers {
+        let said = caller.exits(0).stderr;
+        assert!(said.lines().count() == 1, "{said}");
     }
     assert_eq!(sandbox.trace(), (1..=10).map(|id| format!("+{id} -{id}")).collect::<Vec<_>>().join(" "));
 }

@@ -82,3 +82,74 @@ fn logs_follow_a_job_through_its_retries() {
     );
     sandbox.exits(1, "logs 1 --attempt 3");
 }
+
+#[test]
+fn a_job_that_pipelines_share_under_a_key_is_cancelled_with_the_last_of_them() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::new();
+        let start =
+            |()| Some(sandbox.start("enqueue --wait --key k ./job deploy")).inspect(|waiter| waiter.await_stdout("1"));
+        for (waiter, state) in [(); 2].map(start).into_iter().flatten().zip(["pending", "cancelled"]) {
+            if is_killed {
+                waiter.kill()
+            } else {
+                drop(waiter.terminate(143))
+            }
+            sandbox.ok("drain --max-jobs 0");
+            assert_eq!(sandbox.job(1)["state"], state);
+        }
+    }
+}
+
+#[test]
+fn a_waiter_says_why_it_stays_for_other_jobs_and_leaves_when_told_to() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("other");
+    sandbox.enqueue("./job other");
+    let waiter = sandbox.start("enqueue --wait --drain -c 'exit 3'");
+    waiter.await_stderr("staying for the other jobs");
+    waiter.terminate(3);
+    sandbox.enqueue("./job later");
+    sandbox.exits(0, "drain --unless-running --max-jobs 1");
+    sandbox.release("other");
+    sandbox.exits(1, "wait --all");
+    assert_eq!(sandbox.column("state"), json!(["succeeded", "failed", "succeeded"]));
+}
+
+#[test]
+fn a_job_can_wait_for_its_own_child_unless_every_slot_does() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("enqueue --wait --drain padq enqueue --wait true");
+    sandbox.hold("parent");
+    for _ in 0..2 {
+        sandbox.enqueue("-c './job parent; padq enqueue --wait true'");
+    }
+    let drain = sandbox.start("drain --output");
+    sandbox.await_job(4, "state", "running");
+    sandbox.release("parent");
+    drain.exits(1).prints("deadlock");
+}
+
+#[test]
+fn whoever_comes_across_another_jobs_failure_reports_it() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("--expire 1ms true");
+    sandbox.exits(0, "run true").says("meanwhile job 1 expired");
+    sandbox.enqueue("--lock x false");
+    sandbox.exits(0, "enqueue --wait --drain --lock x true").says("meanwhile job 3 failed");
+    sandbox.shell("padq cancel 3; ! padq run false; padq wait --all").exits(0);
+}
+
+#[test]
+fn a_job_is_not_pruned_before_its_waiter_has_seen_it() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("slow");
+    let waiter = sandbox.padq("enqueue --wait --each - ./job").stdin("slow\nquick\n").start();
+    waiter.await_stderr("no dispatcher is live");
+    let drain = sandbox.start("drain");
+    sandbox.await_job(2, "state", "succeeded");
+    assert_eq!(sandbox.json("prune --older-than 0s")["pruned"], 0);
+    sandbox.release("slow");
+    waiter.exits(0);
+    drain.exits(0);
+}

@@ -149,7 +149,7 @@ impl Reference {
             if !fallen.is_empty() && (job.state == State::Pending || job.can_return) {
                 (job.state, job.can_return) = (State::Cancelled, can_return);
             }
-            if job.state.is_finished() {
+            if job.state.is_finished() && !(job.state == State::Cancelled && job.can_return) {
                 (job.is_paused, job.due, job.expiry) = (false, 0, None);
             }
         }

@@ -26,7 +26,7 @@ CREATE TABLE jobs (
   retry_delay INTEGER, backoff INTEGER, hold_on_failure INTEGER NOT NULL, details TEXT, command BLOB,
   CONSTRAINT finished_jobs_say_when CHECK ((stage > 9) = (finished_at IS NOT NULL)),
   CONSTRAINT parked_jobs_have_a_bench CHECK (stage != 1 OR bench IS NOT NULL),
-  CONSTRAINT timed_jobs_have_a_time CHECK ((stage BETWEEN 5 AND 8) = (not_before IS NOT NULL))
+  CONSTRAINT timed_jobs_have_a_time CHECK (stage = 12 OR (stage BETWEEN 5 AND 8) = (not_before IS NOT NULL))
 );
 
 -- Stage 0 of this is the ready index, from which claims take. The rest gives positions and the head of the backlog.
@@ -34,7 +34,7 @@ CREATE INDEX pending ON jobs (stage, lane, turn) WHERE stage < 9;
 CREATE INDEX benched ON jobs (bench, lane, turn) WHERE bench IS NOT NULL;
 CREATE INDEX sourced ON jobs (source, turn) WHERE source IS NOT NULL AND stage <= 9;
 CREATE INDEX timed ON jobs (stage, not_before) WHERE not_before IS NOT NULL;
-CREATE INDEX expiring ON jobs (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX expiring ON jobs (expires_at) WHERE expires_at IS NOT NULL AND stage < 9;
 CREATE INDEX called ON jobs (caller) WHERE caller IS NOT NULL;
 CREATE INDEX keyed ON jobs (key) WHERE key IS NOT NULL;
 CREATE INDEX finished ON jobs (stage, finished_at) WHERE stage > 9;
