@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use walkdir::WalkDir;
 
 use super::files::sync_folder;
-use super::{Files, Store, beside, failure};
+use super::{Files, Store, beside, failure, is_damage};
 use crate::model::{Error, IoContext, Result};
 
 impl Store {
@@ -38,7 +38,8 @@ impl Store {
                 copy.prepare("SELECT payload_file FROM jobs INDEXED BY filed WHERE payload_file IS NOT NULL")?;
             names.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<Vec<String>>>()
         };
-        let payloads = snapshot().map_err(|error| failure(target, &error))?;
+        let payloads = snapshot()
+            .map_err(|error| if is_damage(&error) { self.failure(error) } else { failure(target, &error) })?;
         let payloads = payloads.into_iter().map(|name| self.files.payloads().join(name));
         let others = ["logs", "inbox"].into_iter().flat_map(|folder| WalkDir::new(self.files.root().join(folder)));
         let others = others.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);

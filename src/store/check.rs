@@ -70,10 +70,16 @@ const MISCOUNTED_ENVIRONMENTS: &str = "
     ) WHERE id IS NOT NULL GROUP BY id HAVING sum(users) != 0)";
 
 impl Tx<'_> {
-    /// What SQLite's own check of every page and index finds.
+    /// What SQLite's own check of every page and index finds, or else what the environments' hashes show.
     pub fn damage(&self) -> Result<Vec<String>> {
         let mut findings: Vec<String> = self.values("PRAGMA integrity_check(20)", [])?;
         findings.retain(|finding| finding != "ok");
+        if findings.is_empty() && !self.are_environments_intact()? {
+            findings.push("an environment is altered".into());
+        }
+        if !findings.is_empty() {
+            super::open::leave_untouched(&self.store.connection, &self.store.path);
+        }
         Ok(findings)
     }
 

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use rusqlite::Row;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::open::leave_untouched;
 use super::{Tally, Tx};
 use crate::model::{Environment, EnvironmentId, Error, Result};
 
@@ -51,11 +53,19 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// SQLite has no checksums. A job must not run in the wrong directory because a page of its environment was lost.
     pub fn environment(&self, id: EnvironmentId) -> Result<Environment> {
-        let content: Option<Vec<u8>> = self.value("SELECT content FROM environments WHERE id = ?", [id])?;
-        let missing =
-            || Error::Unusable(format!("{} is damaged: an environment is missing", self.store.path.display()));
-        content.as_deref().map(Environment::decode).ok_or_else(missing)
+        let sql = "SELECT content, hash FROM environments JOIN environment_users USING (id) WHERE id = ?";
+        self.first(sql, [id], intact)?.flatten().as_deref().map(Environment::decode).ok_or_else(|| {
+            leave_untouched(&self.store.connection, &self.store.path);
+            let name = self.store.path.display();
+            Error::Unusable(format!("{name} is damaged (an environment is missing or altered); restore a backup"))
+        })
+    }
+
+    pub(super) fn are_environments_intact(&self) -> Result<bool> {
+        let sql = "SELECT content, hash FROM environments JOIN environment_users USING (id)";
+        Ok(self.all(sql, [], |row| Ok(intact(row)?.is_some()))?.into_iter().all(|is_intact| is_intact))
     }
 
     fn change_users(&self, id: EnvironmentId, change: i64) -> Result<usize> {
@@ -78,4 +88,10 @@ impl Tx<'_> {
         }
         Ok(erased)
     }
+}
+
+/// A row's content, if that still has the row's hash.
+fn intact(row: &Row<'_>) -> rusqlite::Result<Option<Vec<u8>>> {
+    let (content, hash): (Vec<u8>, i64) = row.try_into()?;
+    Ok((xxh3_64(&content).cast_signed() == hash).then_some(content))
 }

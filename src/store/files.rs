@@ -2,12 +2,14 @@ use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use rustix::fs::{FallocateFlags, fallocate};
 use walkdir::WalkDir;
 
 use super::beside;
-use crate::model::{IoContext, JobId, Result, Token};
+use crate::model::{Error, IoContext, JobId, Result, Token};
 
 /// The folder `PATH.d` beside a queue, and who may use what is in it.
 ///
@@ -88,15 +90,20 @@ impl Files {
     /// Creates a folder and its missing parents, and makes each one's entry durable.
     pub fn create_folder(&self, path: &Path) -> Result<()> {
         let parent = path.parent().unwrap_or(path);
-        match fs::DirBuilder::new().mode(0o700).create(path) {
+        let make = || patiently(|| fs::DirBuilder::new().mode(0o700).create(path));
+        let made = match make() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && parent != path => {
+                self.create_folder(parent)?;
+                make()
+            }
+            made => made,
+        };
+        match made {
             Ok(()) => {
                 self.conform(path, true);
                 sync_folder(parent)
             }
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound && parent.symlink_metadata().is_err() => {
-                self.create_folder(parent).and_then(|()| self.create_folder(path))
-            }
             Err(error) => Err(error).on_queue("create", path),
         }
     }
@@ -108,10 +115,10 @@ impl Files {
 
     fn create_with(&self, path: &Path, options: &mut OpenOptions) -> Result<File> {
         let options = options.create(true).mode(self.mode);
-        let file = match options.open(path) {
+        let file = match patiently(|| options.open(path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 self.create_folder(path.parent().unwrap_or(path))?;
-                options.open(path)
+                patiently(|| options.open(path))
             }
             opened => opened,
         };
@@ -149,7 +156,13 @@ impl Files {
         let path = self.signals_path();
         let mut options = OpenOptions::new();
         options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
-        let file = options.open(&path).or_else(|_| self.create_with(&path, &mut options))?;
+        let file = options.open(&path).or_else(|error| match error.kind() {
+            io::ErrorKind::PermissionDenied if self.mode != 0o600 => Err(Error::Unusable(format!(
+                "{} is not shared yet; it will be once its owner has run any padq command on the queue",
+                self.root.display()
+            ))),
+            _ => self.create_with(&path, &mut options),
+        })?;
         if file.metadata().on_queue("examine", &path)?.len() < Self::SIGNALS {
             // Not every file system can set space aside; any can make the file long enough to map.
             let _ = fallocate(&file, FallocateFlags::empty(), 0, Self::SIGNALS);
@@ -184,6 +197,17 @@ impl Files {
     }
 }
 
+/// A folder that somebody else has just made gets its permissions a moment later.
+fn patiently<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    for _ in 0..50 {
+        match attempt() {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => thread::sleep(Duration::from_millis(2)),
+            done => return done,
+        }
+    }
+    attempt()
+}
+
 /// Removes a file, if it is there.
 pub(super) fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
@@ -194,4 +218,27 @@ pub(super) fn remove(path: &Path) -> Result<()> {
 
 pub(super) fn sync_folder(path: &Path) -> Result<()> {
     File::open(path).and_then(|folder| folder.sync_all()).on_queue("sync", path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn jobs_that_start_together_all_get_their_logs_in_a_new_folder() {
+        for _ in 0..200 {
+            let folder = tempfile::tempdir().unwrap();
+            let (files, start) = (&Files::private(&folder.path().join("q.db")), &Barrier::new(4));
+            thread::scope(|scope| {
+                for job in 1..=4 {
+                    scope.spawn(move || {
+                        start.wait();
+                        files.create_file(&files.log(JobId(job), 1)).unwrap();
+                    });
+                }
+            });
+        }
+    }
 }

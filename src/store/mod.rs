@@ -19,6 +19,7 @@ mod order;
 mod patience;
 mod pauses;
 mod payloads;
+mod reserve;
 mod schema;
 mod settings;
 mod sources;
@@ -79,18 +80,22 @@ fn is_damage(error: &rusqlite::Error) -> bool {
         || matches!(error, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..))
 }
 
+fn is_disk_full(path: &Path) -> bool {
+    // A file system that does not count its inodes says that it has none at all.
+    let disk = path.parent().and_then(|folder| rustix::fs::statvfs(folder).ok());
+    disk.is_some_and(|disk| disk.f_bavail < 16 || disk.f_files > 0 && disk.f_favail < 2)
+}
+
 fn failure(path: &Path, error: &rusqlite::Error) -> Error {
     let name = path.display();
-    // SQLite reports a full disk under several codes, depending on which of its files it was growing.
-    let is_full =
-        || path.parent().and_then(|folder| rustix::fs::statvfs(folder).ok()).is_some_and(|disk| disk.f_bavail < 16);
     let full = || Error::Busy(format!("cannot write {name}: the disk is full; free some space and try again"));
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::FileLockingProtocolFailed) => {
             Error::Busy(format!("{name} is busy: another process has held its write lock past busy_timeout; try again"))
         }
         Some(ErrorCode::DiskFull) => full(),
-        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if is_full() => full(),
+        // SQLite reports a full disk under several codes, depending on which of its files it was growing.
+        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if is_disk_full(path) => full(),
         Some(ErrorCode::NotADatabase) => {
             Error::Unusable(format!("{name} is not a padq queue, or is damaged; it was left untouched"))
         }

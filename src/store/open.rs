@@ -1,9 +1,9 @@
 //! Creating, recognising and closing a queue file.
 
 use std::fs::{self, File, Metadata, TryLockError};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use rusqlite::config::DbConfig;
@@ -11,7 +11,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::files::sync_folder;
 use super::patience::Patience;
-use super::{Files, Store, beside, failure, schema};
+use super::{Files, Store, beside, failure, is_disk_full, schema};
 use crate::model::{Error, IoContext, Result, Settings};
 use crate::process::crash_point;
 
@@ -28,13 +28,17 @@ impl Store {
         refuse_if_no_database(&path, &metadata)?;
         refuse_if_remote(&path)?;
         let patience = Patience::new(Settings::default().busy_timeout);
-        let mut connection = Connection::open_with_flags(&path, FLAGS).map_err(|error| failure(&path, &error))?;
-        if let Err(error) = prepare(&mut connection, &path, &patience) {
-            leave_untouched(&connection, &path);
-            return Err(error);
-        }
+        // SQLite gives a new log the group of whoever opens the file, and other users cannot open it before `adopt`.
+        let is_shared = metadata.mode() & 0o022 != 0;
+        let _turn = is_shared.then(|| take_turn(&Files::private(&path), Duration::from_secs(2)));
+        let connection = match connect(&path, &patience) {
+            Err(Error::Busy(_)) if is_disk_full(&path) && Files::private(&path).spend_reserve() => {
+                connect(&path, &patience)
+            }
+            connected => connected,
+        }?;
         let files = Files::adopt(&path, &metadata)?;
-        Ok(Some(Self { connection, closing: Closing(None), path, files, patience }))
+        Ok(Some(Self { connection, closing: Closing::default(), path, files, patience }))
     }
 
     /// Creates a queue, unless another process just has. Says whether it did.
@@ -43,11 +47,9 @@ impl Store {
     pub fn create(path: &Path) -> Result<bool> {
         let path = std::path::absolute(path).on_queue("create", path)?;
         let folder = path.parent().unwrap_or(&path);
-        let missing: Vec<&Path> = folder.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).on_queue("create", folder)?;
-        missing.iter().filter_map(|made| made.parent()).try_for_each(sync_folder)?;
-        refuse_if_remote(folder)?;
         let files = Files::private(&path);
+        files.create_folder(folder)?;
+        refuse_if_remote(folder)?;
         files.create_folder(&files.inbox())?;
         let turn = File::open(files.root()).on_queue("open", files.root())?;
         turn.lock().on_queue("lock", files.root())?;
@@ -56,7 +58,7 @@ impl Store {
         }
         let draft = beside(&path, "-padq-new");
         // A log left by a deleted queue would be taken for this one's.
-        for stale in [&draft, &beside(&path, "-wal"), &beside(&path, "-shm")] {
+        for stale in [&draft, &beside(&path, "-wal"), &beside(&path, "-shm"), &beside(&path, "-journal")] {
             super::files::remove(stale)?;
         }
         let file = files.create_file(&draft)?;
@@ -85,8 +87,14 @@ impl Store {
         };
         let connection = build().map_err(|error| failure(path, &error))?;
         let patience = Patience::new(Settings::default().busy_timeout);
-        Ok(Self { connection, closing: Closing(None), path: path.into(), files: Files::private(path), patience })
+        Ok(Self { connection, closing: Closing::default(), path: path.into(), files: Files::private(path), patience })
     }
+}
+
+fn connect(path: &Path, patience: &Patience) -> Result<Connection> {
+    let mut connection = Connection::open_with_flags(path, FLAGS).map_err(|error| failure(path, &error))?;
+    prepare(&mut connection, path, patience).inspect_err(|_| leave_untouched(&connection, path))?;
+    Ok(connection)
 }
 
 fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Result<()> {
@@ -118,15 +126,26 @@ fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Res
     Ok(())
 }
 
-/// SQLite would take an empty file for a new database, and pad a torn last page with zeroes.
+/// SQLite would take an empty file for a new database, pad a torn last page with zeroes, and roll another program's
+/// journal back into the file before we could see whose it is.
 fn refuse_if_no_database(path: &Path, metadata: &Metadata) -> Result<()> {
     let problem = match metadata.len() {
         _ if !metadata.is_file() => "is not a file, so it is not a padq queue",
         0 => "is empty, so it is not a padq queue; to start a new queue, name a file that does not exist",
-        length if length % 512 != 0 => "is not a padq queue, or is damaged; it was left untouched",
+        // A checkpoint that ran out of space may end within a page, which the log then still has.
+        length if length % schema::PAGE != 0 && (length % 512 != 0 || !has_content(path, "-wal")) => {
+            "is not a padq queue, or is damaged; it was left untouched"
+        }
+        _ if has_content(path, "-journal") => {
+            "has a -journal file beside it, which a padq queue never has; both were left untouched"
+        }
         _ => return Ok(()),
     };
     Err(Error::Unusable(format!("{} {problem}", path.display())))
+}
+
+fn has_content(path: &Path, suffix: &str) -> bool {
+    fs::metadata(beside(path, suffix)).is_ok_and(|file| file.len() > 0)
 }
 
 fn refuse_if_remote(path: &Path) -> Result<()> {
@@ -160,7 +179,7 @@ fn remote_file_system(magic: u32) -> Option<&'static str> {
 
 /// Keeps the closing connection from folding somebody's write-ahead log into a file that we refuse.
 pub(super) fn leave_untouched(connection: &Connection, path: &Path) {
-    if fs::metadata(beside(path, "-wal")).is_ok_and(|log| log.len() > 0) {
+    if has_content(path, "-wal") {
         let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
     }
 }
@@ -169,18 +188,35 @@ pub(super) fn leave_untouched(connection: &Connection, path: &Path) {
 ///
 /// The last connection to close folds the write-ahead log into the file and deletes it. Two that close at the same
 /// moment would each leave that to the other, and the log would stay, with erased secrets in it.
-pub(super) struct Closing(Option<File>);
+#[derive(Default)]
+pub(super) struct Closing(Option<(File, Files)>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        // If the reserve went into the log's index, that has only now given the space back.
+        if let Some((_, files)) = &self.0 {
+            files.keep_reserve();
+        }
+    }
+}
 
 impl Drop for Store {
     fn drop(&mut self) {
-        self.closing.0 = File::open(self.files.root()).ok().inspect(|folder| {
-            // A holder that was stopped must not keep this process from ending.
-            for _ in 0..250 {
-                let Err(TryLockError::WouldBlock) = folder.try_lock() else { break };
-                thread::sleep(Duration::from_micros(200));
-            }
-        });
+        // One that exists only in memory has no files.
+        if self.connection.path() == Some("") {
+            return;
+        }
+        self.closing.0 = take_turn(&self.files, Duration::from_millis(50)).map(|turn| (turn, self.files.clone()));
     }
+}
+
+/// Locks the queue's folder, or goes on without the lock: a holder that was stopped must not stop everybody.
+fn take_turn(files: &Files, patience: Duration) -> Option<File> {
+    let (folder, since) = (File::open(files.root()).ok()?, Instant::now());
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && since.elapsed() < patience {
+        thread::sleep(Duration::from_micros(200));
+    }
+    Some(folder)
 }
 
 #[cfg(test)]

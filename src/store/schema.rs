@@ -5,12 +5,16 @@ use rusqlite::{Connection, TransactionBehavior};
 /// "padq" in ASCII, in the header of every queue file.
 pub const APPLICATION_ID: i32 = 0x7061_6471;
 
+/// Bytes in a page. A queue file is a whole number of them.
+pub const PAGE: u64 = 4096;
+
 /// Entry N takes a file from version N to N + 1. A released entry is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];
 
 pub const VERSION: u32 = MIGRATIONS.len() as u32;
 
 pub fn create(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "page_size", PAGE)?;
     // auto_vacuum must be chosen before the first page is written, which switching to WAL does.
     connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
