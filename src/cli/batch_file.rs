@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::Path;
 
-use serde::de::Error as _;
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::job_flags::JobFlags;
 use super::records::{Input, json_error};
-use crate::model::{CommandText, Error, JobId, Parent, Result, Time};
+use crate::model::{CommandText, Error, JobId, Parent, Result, Time, limits};
 use crate::queue::Batch;
 
 pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> {
@@ -20,12 +20,12 @@ pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> 
     // By hash, so that a million labels take little memory. Of two entries with one label, the later counts.
     let mut labels = HashMap::<u64, u32>::new();
     Input::open(path, true)?.each_json(|entry| {
-        if !entry.starts_with(b"{") {
+        if !entry.starts_with('{') {
             return Err(Error::Invalid(
                 "an entry is a JSON object, such as {\"command\": [\"make\", \"test\"]}".into(),
             ));
         }
-        let entry = serde_json::from_slice::<JobFlags>(entry).map_err(|error| json_error(&error))?.or(flags);
+        let entry = serde_json::from_str::<JobFlags>(entry).map_err(|error| json_error(&error))?.or(flags);
         entry.check_for_many()?;
         let label = entry.label.as_ref().map(|label| xxh3_64(label.as_bytes()));
         let labelled = |label: &str| labels.get(&xxh3_64(label.as_bytes())).map(|&entry| Parent::Entry(entry as usize));
@@ -43,22 +43,54 @@ pub enum Earlier {
     Label(String),
 }
 
+/// A value that may be a list. It is measured first, since parsing takes up to a hundred times its size in memory.
+fn flat<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
+    let (mut bytes, mut in_string, mut values) = (json.bytes().enumerate(), false, 1);
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'[' | b'{' if at > 0 => {
+                return Err(D::Error::custom("only payload may have a list or an object inside another"));
+            }
+            b',' => values += 1,
+            _ => {}
+        }
+    }
+    if values > limits::LIST {
+        return Err(D::Error::custom(format!("a list has {values} values; the limit is {}", limits::LIST)));
+    }
+    serde_json::from_str(json).map_err(|error| D::Error::custom(json_error(&error)))
+}
+
+/// Tools that export tables write 5 as `5.0` or `"5"`.
+pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<i64>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
+    // No more than that: "1.000" is a thousand in much of the world.
+    let text = json.trim_matches('"');
+    let number = text.strip_suffix(".0").unwrap_or(text).parse::<i64>().ok().and_then(|number| number.try_into().ok());
+    let unfit = || D::Error::custom(format!("priority and retries take a whole number in their range, not {json:.40}"));
+    number.map(Some).ok_or_else(unfit)
+}
+
 pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
-    match Option::<CommandText>::deserialize(deserializer)? {
+    match flat::<_, CommandText>(deserializer)? {
         Some(CommandText::Words(words)) if words.is_empty() => Err(D::Error::custom("the command is empty")),
         Some(CommandText::Words(words)) => Ok(words.into_iter().map(OsString::from).collect()),
         command => Ok(command.iter().flat_map(CommandText::words).map(OsString::from).collect()),
     }
 }
 
-pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "locks and shared_locks take names, and after takes ids or labels: one, or an array")]
     enum List<T> {
         Many(Vec<T>),
         One(T),
     }
-    Ok(Option::deserialize(deserializer)?.map(|list| match list {
+    Ok(flat(deserializer)?.map(|list| match list {
         List::Many(items) => items,
         List::One(item) => vec![item],
     }))
@@ -70,11 +102,14 @@ pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, 
         .transpose()
 }
 
-/// A string is its text. Any other value is its JSON, as written.
+/// A string is its text. Any other value is its JSON as written, whatever the file's line ends.
 pub fn payload<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<OsString>, D::Error> {
     let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
-    let text =
-        if json.starts_with('"') { serde_json::from_str(json).map_err(D::Error::custom)? } else { json.to_owned() };
+    let text = if json.starts_with('"') {
+        serde_json::from_str(json).map_err(D::Error::custom)?
+    } else {
+        json.replace('\r', "")
+    };
     Ok(Some(text.into()))
 }
 
@@ -94,7 +129,7 @@ pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsStr
         Value::Number(_) | Value::Bool(_) => Ok(format!("{name}={value}")),
         _ => Err(D::Error::custom(format!("the value of the variable {name} is not text"))),
     };
-    let pairs = match Option::deserialize(deserializer)? {
+    let pairs = match flat(deserializer)? {
         Some(Variables::Table(table)) => table.into_iter().map(pair).collect::<Result<_, _>>()?,
         Some(Variables::List(pairs)) => pairs,
         Some(Variables::One(pair)) => vec![pair],

@@ -32,6 +32,7 @@ pub struct JobFlags {
 
     /// Higher starts first [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Order")]
+    #[serde(deserialize_with = "batch_file::whole")]
     priority: Option<i32>,
     /// Run in order with, and never beside, the other jobs of this source
     #[arg(long, help_heading = "Order")]
@@ -70,6 +71,7 @@ pub struct JobFlags {
     timeout: Option<Span>,
     /// Try again this many times [default: 0 for a command, retry_limit for a message]
     #[arg(long, value_name = "N", help_heading = "Time and failure")]
+    #[serde(deserialize_with = "batch_file::whole")]
     retries: Option<u32>,
     /// The wait before the first retry [default: retry_delay]
     #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]

@@ -42,7 +42,7 @@ impl Publish {
         }
         if let Some(path) = self.batch {
             Input::open(&path, true)?
-                .each_json(|json| batch.push(serde_json::from_slice(json).map_err(|error| json_error(&error))?))?;
+                .each_json(|json| batch.push(serde_json::from_str(json).map_err(|error| json_error(&error))?))?;
         }
         let published = batch.commit()?;
         context.report(&published, format_args!("published {}", counted(published.events, "event")))?;

@@ -30,39 +30,37 @@ impl Input {
 
     /// All of it, as one entry.
     pub fn whole(self) -> Result<String> {
-        let mut text = String::new();
-        self.reader.take(limits::ENTRY as u64 + 1).read_to_string(&mut text).on_input(self.name.as_ref())?;
-        if text.len() > limits::ENTRY { Err(too_long().at(self.name)) } else { Ok(text) }
+        let mut bytes = Vec::new();
+        self.reader.take(limits::ENTRY as u64 + 1).read_to_end(&mut bytes).on_input(self.name.as_ref())?;
+        let text = if bytes.len() > limits::ENTRY { Err(too_long()) } else { as_text(&bytes) };
+        text.map(str::to_owned).map_err(|error| error.at(self.name))
     }
 
     /// Visits each item that `delimiter` ends. Blank lines are no items, and a line's CR is not part of it.
     pub fn each_item(mut self, delimiter: u8, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let mut bytes = Vec::new();
+        let (mut bytes, has_lines) = (Vec::new(), delimiter == b'\n');
         for line in 1.. {
             bytes.clear();
-            if self
-                .reader
-                .by_ref()
-                .take(limits::ENTRY as u64 + 1)
-                .read_until(delimiter, &mut bytes)
-                .on_input(self.name.as_ref())?
-                == 0
-            {
+            let mut longest = self.reader.by_ref().take(limits::ENTRY as u64 + b"\r\n".len() as u64);
+            if longest.read_until(delimiter, &mut bytes).on_input(self.name.as_ref())? == 0 {
                 break;
             }
-            let mut item = bytes.strip_suffix(&[delimiter]).unwrap_or(&bytes);
-            if delimiter == b'\n' {
-                item = if item.trim_ascii().is_empty() { &[] } else { item.strip_suffix(b"\r").unwrap_or(item) };
-            }
-            if !item.is_empty() {
-                self.at_line(line, if bytes.len() > limits::ENTRY { Err(too_long()) } else { visit(item) })?;
-            }
+            let item = bytes.strip_suffix(&[delimiter]).unwrap_or(&bytes);
+            let item = item.strip_suffix(b"\r").filter(|_| has_lines).unwrap_or(item);
+            let visited = match item {
+                _ if item.len() > limits::ENTRY => Err(too_long()),
+                [] => Ok(()),
+                _ if !has_lines => visit(item),
+                _ if item.trim_ascii().is_empty() => Ok(()),
+                _ => check_line(item).and_then(|()| visit(item)),
+            };
+            self.at_line(line, visited)?;
         }
         Ok(())
     }
 
     /// Visits each value of JSON Lines, or each element of one JSON array. The values themselves are not checked.
-    pub fn each_json(mut self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn each_json(mut self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let mut cutter = Cutter { line: 1, ..Cutter::default() };
         loop {
             let chunk = self.reader.fill_buf().on_input(self.name.as_ref())?;
@@ -83,6 +81,22 @@ impl Input {
 
 fn too_long() -> Error {
     Error::Invalid(format!("this entry is longer than {} bytes", limits::ENTRY))
+}
+
+/// Refuses a line that is several items which something else separates.
+fn check_line(line: &[u8]) -> Result<()> {
+    let problem = match line.iter().find(|byte| b"\0\r".contains(byte)) {
+        None => return Ok(()),
+        Some(0) => "a NUL character; pass -0 for a list that NULs separate, or save the list as UTF-8",
+        Some(_) => "a carriage return inside it; end lines with LF or CRLF, or pass -0 and separate items with NULs",
+    };
+    Err(Error::Invalid(format!("this line has {problem}")))
+}
+
+fn as_text(bytes: &[u8]) -> Result<&str> {
+    let not_text =
+        || Error::Invalid("this is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8".into());
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(not_text)
 }
 
 /// The parser counts lines within one value, which would mislead next to the file's own line number.
@@ -118,7 +132,7 @@ struct Cutter {
 
 impl Cutter {
     #[inline]
-    fn push(&mut self, byte: u8, visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    fn push(&mut self, byte: u8, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
         let ends_value = if self.in_string {
             byte == b'\n'
         } else {
@@ -170,13 +184,13 @@ impl Cutter {
         Ok(begins)
     }
 
-    fn emit(&mut self, visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        visit(&self.value)?;
+    fn emit(&mut self, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
+        visit(as_text(&self.value)?)?;
         self.value.clear();
         Ok(())
     }
 
-    fn finish(&mut self, visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    fn finish(&mut self, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
         if !self.value.is_empty() {
             self.emit(visit)?;
         }

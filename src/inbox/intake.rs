@@ -1,9 +1,9 @@
 //! What becomes of each file in the inbox: it is taken, left for later, or moved aside.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -155,11 +155,22 @@ impl<'a> Intake<'a> {
 /// Into `Bad/unreadable` beside it, under a name that is free, with the reason in a `.log`.
 fn move_aside(path: &Path, reason: &str) -> io::Result<PathBuf> {
     let (parent, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default().to_string_lossy());
+    // What is made here belongs to whoever may use the folder, whatever the dispatcher's user and umask are.
+    let model = parent.metadata()?;
+    let conform = |made: &File, mode: u32| {
+        let _ = fchown(made, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(made, None, Some(model.gid())));
+        made.set_permissions(Permissions::from_mode(model.mode() & mode))
+    };
     let mut folder = parent.to_owned();
     for part in ["Bad", "unreadable"] {
         folder.push(part);
         if fs::create_dir(&folder).is_ok() {
-            fs::set_permissions(&folder, parent.metadata()?.permissions())?;
+            // The umask may have left it unreadable even to its owner.
+            let open = || File::options().read(true).custom_flags(libc::O_DIRECTORY | libc::O_NOFOLLOW).open(&folder);
+            conform(
+                &open().or_else(|_| fs::set_permissions(&folder, model.permissions()).and_then(|()| open()))?,
+                0o7777,
+            )?;
         }
         // Whoever may drop files here could plant a link, and have the dispatcher write elsewhere.
         if !folder.symlink_metadata()?.is_dir() {
@@ -173,10 +184,8 @@ fn move_aside(path: &Path, reason: &str) -> io::Result<PathBuf> {
         [place, &place.with_added_extension("log")].iter().all(|path| path.symlink_metadata().is_err())
     };
     let place = names.find(is_free).unwrap_or_default();
-    let mode = parent.metadata()?.mode() & 0o666;
-    writeln!(
-        File::options().write(true).create_new(true).mode(mode).open(place.with_added_extension("log"))?,
-        "{reason}"
-    )?;
+    let mut log = File::options().write(true).create_new(true).mode(0o600).open(place.with_added_extension("log"))?;
+    conform(&log, 0o666)?;
+    writeln!(log, "{reason}")?;
     fs::rename(path, &place).map(|()| place)
 }

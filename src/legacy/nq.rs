@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::importer::{Importer, Item};
 use super::unpack;
-use crate::model::{IoContext, JobSpec, Origin, Result, limits};
+use crate::model::{IoContext, JobSpec, Origin, Result, limits, text};
 use crate::queue::Arrival;
 
 /// The milliseconds and the pid in a name like `,1a2d6e8d5fa.14769`.
@@ -58,16 +58,17 @@ fn read(path: &Path, source: &str) -> io::Result<Result<Item, &'static str>> {
         locked => locked?,
     }
     let mut head = Vec::new();
-    (&file).take(limits::EXEC as u64).read_to_end(&mut head)?;
+    text::decode(&file).take(limits::EXEC as u64).read_to_end(&mut head)?;
     let not_nq = || io::Error::other("it does not start with a whole `exec nq …` command");
     let (words, length) = split(&head).ok_or_else(not_nq)?;
     let command = words.get(2..).filter(|_| words[0] == "exec").ok_or_else(not_nq)?;
     let flags = command.iter().take_while(|word| word.as_bytes().starts_with(b"-")).count();
 
     // Starting appends a blank line, and ending a last one of its own.
-    let size = file.metadata()?.len();
-    let has_started = size > length as u64 + 1;
-    let tail = unpack::tail(&file, size, 64)?;
+    let has_started = head.len() > length + 1;
+    let mut tail = unpack::tail(&file, file.metadata()?.len(), 128)?;
+    // Without its zero bytes, ASCII in UTF-16 reads as itself.
+    tail.retain(|byte| *byte != 0);
     let last = String::from_utf8_lossy(tail.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default());
     let ending = last.strip_prefix('[').and_then(|last| last.strip_suffix(".]"));
     let arrival = match ending

@@ -96,10 +96,15 @@ pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
     let content = std::fs::File::open(&path).and_then(unpack::content).on_input(&path)?;
     text::decode(content).take(limits::PUEUE_STATE + 1).read_to_string(&mut json).on_input(&path)?;
     let invalid = |why: String| Error::Invalid(format!("{} is not the state.json of pueue 4: {why}", path.display()));
+    let too_large =
+        |most: String| Error::Invalid(format!("{} has more than {most}; run `pueue clean` first", path.display()));
     if json.len() as u64 > limits::PUEUE_STATE {
-        return Err(invalid(format!("it is larger than {}; run `pueue clean` first", Size(limits::PUEUE_STATE))));
+        return Err(too_large(Size(limits::PUEUE_STATE).to_string()));
     }
     let state: State<'_> = serde_json::from_str(&json).map_err(|error| invalid(error.to_string()))?;
+    if state.tasks.len() > limits::PUEUE_TASKS {
+        return Err(too_large(format!("{} tasks", limits::PUEUE_TASKS)));
+    }
     let mut tasks = BTreeMap::new();
     for (&id, task) in &state.tasks {
         match serde_json::from_str::<Task<'_>>(task.get()) {

@@ -97,7 +97,8 @@ impl Handler {
 
     /// `command` or `preview` for one message. Each filled word stays one argument.
     pub fn argv(command: &CommandText, fields: &Fields) -> Result<Argv> {
-        Argv::new(fill_all(command.words(), fields)?)
+        let argv = Argv::new(fill_all(command.words(), fields)?)?;
+        limits::check_command(&argv).map(|()| argv)
     }
 
     /// The padlocks and the exclusivity that it gives to one message.
@@ -117,7 +118,7 @@ impl Handler {
     /// Checks what handlers and rules have in common.
     pub(super) fn check(&self) -> Result<()> {
         for command in self.commands() {
-            limits::exec_size("an argument", Argv::new(command.words())?.words())?;
+            limits::check_command(&Argv::new(command.words())?)?;
         }
         self.locks.iter().chain(&self.shared_locks).try_for_each(|name| limits::check_name("padlock name", name))?;
         if self.locks.len() + self.shared_locks.len() > limits::PADLOCKS {

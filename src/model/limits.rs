@@ -1,6 +1,6 @@
 //! Bounds on input, set well above real use. `docs/limits.md` states them for users.
 
-use super::{Error, Result};
+use super::{Argv, Error, Result};
 
 /// Priorities run from minus this to plus this.
 pub const PRIORITY: i32 = 1_000_000;
@@ -11,6 +11,8 @@ pub const TEXT: usize = 8192;
 pub const PADLOCKS: usize = 256;
 /// Bytes in one entry of a batch, one item of a list or one event.
 pub const ENTRY: usize = 8 << 20;
+/// Values in one list of an entry: arguments, variables, padlocks or dependencies. More would not fit in `exec`.
+pub const LIST: usize = 250_000;
 pub const BATCH: usize = 10_000_000;
 pub const NESTING: usize = 128;
 /// Bytes in a payload field that a handler uses.
@@ -19,6 +21,7 @@ pub const CONFIGURATION: usize = 1 << 20;
 /// Bytes to which a gzipped event may unpack.
 pub const UNPACKED: u64 = 1 << 30;
 pub const PUEUE_STATE: u64 = 32 << 20;
+pub const PUEUE_TASKS: usize = 200_000;
 /// Linux's `MAX_ARG_STRLEN`, less the closing NUL.
 pub const ARGUMENT: usize = (128 << 10) - 1;
 /// What `exec` takes under the usual 8 MiB stack limit, less room for padq's own variables.
@@ -50,6 +53,14 @@ pub fn check_priority(priority: i32) -> Result<()> {
         return Ok(());
     }
     Err(Error::Invalid(format!("priority {priority} is out of range; use -{PRIORITY} to {PRIORITY}")))
+}
+
+/// For a command whose environment is not known until it starts.
+pub fn check_command(argv: &Argv) -> Result<()> {
+    match exec_size("an argument", argv.words())? {
+        ..=EXEC => Ok(()),
+        size => Err(Error::Invalid(format!("the command takes {size} bytes, too long for exec (the limit is {EXEC})"))),
+    }
 }
 
 /// The room that these arguments or variables take in an `exec` call, each with its NUL and its pointer.

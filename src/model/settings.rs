@@ -92,7 +92,9 @@ impl Default for InboxSettings {
 impl Settings {
     /// Reads TOML, and resolves its relative paths against `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self> {
-        let settings = toml::from_str::<Self>(text).map_err(|error| {
+        // The parser would keep the CR in a multi-line string, and a script's words would end in it.
+        let text = text.replace("\r\n", "\n");
+        let settings = toml::from_str::<Self>(&text).map_err(|error| {
             // The parser's own message quotes the line, which may hold a secret.
             let line = error.span().map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
             let error = Error::Invalid(error.message().trim().into());
@@ -135,6 +137,11 @@ impl Settings {
     fn check(&self) -> Result<()> {
         if self.inline_limit.0 > limits::ENTRY as u64 {
             return Err(Error::Invalid(format!("inline_limit is {} at most", Size(limits::ENTRY as u64))));
+        }
+        for (key, folder) in [("copy_dir", &self.copy_dir), ("failure_dir", &self.failure_dir)] {
+            if folder.as_ref().is_some_and(|folder| folder.as_os_str().is_empty()) {
+                return Err(Error::Invalid(format!("{key} is empty; name a folder, or leave the key out")));
+            }
         }
         limits::check_name("inbox subject", &self.inbox.subject)?;
         for (kind, folder) in &self.failure_folders {
