@@ -18,15 +18,19 @@ impl Queue {
     }
 
     pub(crate) fn read_config(file: &Path) -> Result<Settings> {
-        let mut content = String::new();
+        let mut content = Vec::new();
         let reader = text::decode(File::open(file).on_input(file)?);
-        reader.take(limits::CONFIGURATION as u64 + 1).read_to_string(&mut content).on_input(file)?;
+        reader.take(limits::CONFIGURATION as u64 + 1).read_to_end(&mut content).on_input(file)?;
         if content.len() > limits::CONFIGURATION {
             return Err(Error::Invalid(format!("{} is longer than {} bytes", file.display(), limits::CONFIGURATION)));
         }
+        let content = str::from_utf8(&content).map_err(|error| {
+            let line = content[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
+            Error::Invalid(format!("{}: line {line}: this is not UTF-8; save the file as UTF-8", file.display()))
+        })?;
         // A pipe has no folder of its own.
         let folder = if file.is_file() { file.parent().unwrap_or(file).join(".") } else { ".".into() };
-        let settings = Settings::parse(&content, &folder.canonicalize().on_input(&folder)?);
+        let settings = Settings::parse(content, &folder.canonicalize().on_input(&folder)?);
         settings.map_err(|error| error.at(file.display()))
     }
 

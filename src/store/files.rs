@@ -1,6 +1,7 @@
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, lchown};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
@@ -43,17 +44,15 @@ impl Files {
         // Only the owner of a file can change it, so each change here is made where it can be.
         let exposed = metadata.mode() & 0o044 & !mode != 0;
         if exposed || group.is_some() {
-            ["", "-wal", "-shm"].iter().for_each(|suffix| files.conform(&beside(queue, suffix), false));
+            ["", "-wal", "-shm"].iter().for_each(|suffix| drop(files.conform(&beside(queue, suffix))));
         }
         match fs::metadata(&files.root) {
             Ok(root)
                 if root.mode() & 0o777 == files.folder_mode() & 0o777
                     && group.is_none_or(|group| group == root.gid()) => {}
             Ok(_) => {
-                let entries = WalkDir::new(&files.root).contents_first(true).into_iter().flatten();
-                for entry in entries.filter(|entry| !entry.path_is_symlink()) {
-                    files.conform(entry.path(), entry.file_type().is_dir());
-                }
+                let entries = WalkDir::new(&files.root).follow_root_links(false).contents_first(true);
+                entries.into_iter().flatten().for_each(|entry| drop(files.conform(entry.path())));
             }
             Err(_) => files.create_folder(&files.root)?,
         }
@@ -64,10 +63,21 @@ impl Files {
         self.mode | (self.mode & 0o444) >> 2 | if self.mode == 0o600 { 0 } else { 0o2000 }
     }
 
-    fn conform(&self, path: &Path, is_folder: bool) {
-        let _ = lchown(path, self.owner, self.group);
-        let _ =
-            fs::set_permissions(path, Permissions::from_mode(if is_folder { self.folder_mode() } else { self.mode }));
+    /// Gives a file or folder the queue's owner, group and mode, as far as this user can.
+    ///
+    /// The queue's owner can plant links, so root changes only what is that owner's or lies in a folder of theirs.
+    /// The path is pinned first, in a way whose closing does not drop SQLite's locks on the file.
+    fn conform(&self, path: &Path) -> io::Result<()> {
+        let pin = File::options().read(true).custom_flags(libc::O_PATH | libc::O_NOFOLLOW).open(path)?;
+        let (found, pinned) = (pin.metadata()?, PathBuf::from(format!("/proc/self/fd/{}", pin.as_raw_fd())));
+        let is_plain = found.is_dir() || found.is_file() && (found.nlink() == 1 || self.group.is_none());
+        let folder_owner = || Some(pinned.read_link().ok()?.parent()?.metadata().ok()?.uid());
+        if !is_plain || self.owner.is_some_and(|owner| found.uid() != owner && folder_owner() != Some(owner)) {
+            return Ok(());
+        }
+        let owned = chown(&pinned, self.owner, self.group);
+        let mode = if found.is_dir() { self.folder_mode() } else { self.mode };
+        fs::set_permissions(&pinned, Permissions::from_mode(mode)).and(owned)
     }
 
     pub fn root(&self) -> &Path {
@@ -100,7 +110,7 @@ impl Files {
         };
         match made {
             Ok(()) => {
-                self.conform(path, true);
+                let _ = self.conform(path);
                 sync_folder(parent)
             }
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
@@ -123,11 +133,12 @@ impl Files {
             opened => opened,
         };
         let file = file.on_queue("create", path)?;
-        if self.group.is_some() {
-            let _ = fchown(&file, self.owner, self.group);
-        }
         // The umask may have taken bits away. Only the file's owner can put them back.
-        let _ = file.set_permissions(Permissions::from_mode(self.mode));
+        let _ = if self.group.is_some() {
+            self.conform(path)
+        } else {
+            file.set_permissions(Permissions::from_mode(self.mode))
+        };
         Ok(file)
     }
 

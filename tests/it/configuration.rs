@@ -33,6 +33,8 @@ fn a_mistake_is_named_and_changes_nothing() {
         sandbox.write("bad.toml", toml);
         sandbox.exits(2, "config apply bad.toml").says(cause);
     }
+    sandbox.write("bad.toml", b"parallel = 1\n# caf\xe9");
+    sandbox.exits(2, "config apply bad.toml").says("line 2: this is not UTF-8");
     for setting in ["paralel 1", "parallel -1", "parallel.x 1", "locks.gpu 0"] {
         sandbox.exits(2, &format!("config set {setting}"));
     }

@@ -143,3 +143,17 @@ fn root_leaves_nothing_in_a_users_queue_that_the_user_cannot_use() {
     }
     as_user(&sandbox, Some(OWNER), "home/q.db", "padq cancel --state failed; padq prune --older-than 0s").exits(0);
 }
+
+#[test]
+fn root_gives_a_user_nothing_through_a_link_in_their_queue() {
+    let sandbox = shared_sandbox();
+    if !can_change_user(&sandbox) {
+        return;
+    }
+    sandbox.write("roots/secret", "");
+    as_user(&sandbox, Some(OWNER), "home/q.db", "padq pause; rm -r home/q.db.d; ln -s ../roots home/q.db.d").exits(0);
+    as_user(&sandbox, None, "home/q.db", "padq status").exits(0);
+    for file in sandbox.files("roots").into_iter().chain([sandbox.path("roots")]) {
+        assert_eq!(fs::metadata(&file).unwrap().uid(), 0, "{file:?}");
+    }
+}
