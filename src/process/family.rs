@@ -4,7 +4,8 @@ use std::{io, thread};
 
 use rustix::io::Errno;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, getsid, kill_process, kill_process_group, test_kill_process_group, waitid,
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, test_kill_process, test_kill_process_group,
+    waitid,
 };
 
 use super::Child;
@@ -44,7 +45,7 @@ impl Root {
             started_by: u64::from_le_bytes(bytes.get(8..16)?.try_into().ok()?),
             space: u64::from_le_bytes(bytes.get(16..24)?.try_into().ok()?),
         };
-        (root.pid > 0 && root.space == table::pid_space() && table::is_ours()).then_some(root)
+        (root.pid > 0 && root.space == table::pid_space() && table::is_readable()).then_some(root)
     }
 
     fn leads_session(self) -> bool {
@@ -75,7 +76,7 @@ impl Family {
 
     /// Finds a family whose root was never noted: the oldest process with its variables stands in.
     pub fn search(variables: Vec<Vec<u8>>) -> Option<Self> {
-        let all = if table::is_ours() { Process::all() } else { Vec::new() };
+        let all = Process::all();
         let oldest = all
             .iter()
             .filter(|process| process.carries(&variables))
@@ -112,19 +113,8 @@ impl Family {
 
     fn members(&mut self) -> Vec<Pid> {
         let root = self.root;
-        if !table::is_ours() {
-            // Without a /proc of our own, ask the kernel about the few pids that a fresh namespace has used.
-            let is_member = |pid: &Pid| {
-                pid.as_raw_pid() == root.pid
-                    || root.leads_session() && getsid(Some(*pid)).is_ok_and(|session| session.as_raw_pid() == root.pid)
-            };
-            let last =
-                std::fs::read_to_string("/proc/sys/kernel/ns_last_pid").ok().and_then(|last| last.trim().parse().ok());
-            let candidates = (root.pid..=last.unwrap_or(root.pid).max(root.pid)).filter_map(Pid::from_raw);
-            return candidates
-                .filter(|pid| rustix::process::test_kill_process(*pid).is_ok())
-                .filter(is_member)
-                .collect();
+        if !table::is_readable() {
+            return Pid::from_raw(root.pid).into_iter().filter(|pid| test_kill_process(*pid).is_ok()).collect();
         }
         let mut all = Process::all();
         if root.leads_session() && all.iter().any(|process| process.pid == root.pid && !root.is(process)) {
