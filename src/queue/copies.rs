@@ -3,10 +3,11 @@
 //! The transaction that stores or fails a job records that a copy is owed, and the job keeps its payload until the
 //! copy is on disk. So neither a crash nor a folder that cannot be written loses one: the next drain makes it.
 
+use std::fs;
 use std::path::PathBuf;
 
 use super::{Queue, Step};
-use crate::model::{JobId, Result};
+use crate::model::{JobId, Result, Token};
 use crate::process::crash_point;
 use crate::store::PayloadSource;
 
@@ -29,6 +30,19 @@ impl Queue {
         errors.is_empty()
     }
 
+    /// Removes what a dead process had written of a copy, under the name that `Files::write_whole` gives a draft.
+    pub(super) fn discard_drafts(&self, writer: Token) {
+        let (settings, root) = (self.settings(), self.files().root());
+        let mut folders = Vec::from_iter(settings.copy_dir.iter().map(|folder| root.join(folder)));
+        if let Some(failures) = settings.failure_dir.as_ref().map(|folder| root.join(folder)) {
+            folders.extend(fs::read_dir(&failures).into_iter().flatten().flatten().map(|kind| kind.path()));
+            folders.extend(settings.failure_folders.values().map(|kind| failures.join(kind)));
+        }
+        for folder in folders {
+            let _ = fs::remove_file(folder.join(format!(".padq-{:x}", writer.0)));
+        }
+    }
+
     fn make_copies_of_kind(&self, from: JobId, is_failure: bool) -> Result<()> {
         loop {
             let owed: Vec<Owed> = self.read(|step| {
@@ -41,6 +55,7 @@ impl Queue {
             if owed.is_empty() {
                 return Ok(());
             }
+            self.raise_flag();
             for (path, source) in owed.iter().flat_map(|owed| &owed.files) {
                 // A payload that is gone was copied by another process just now, or will fail its job with that reason.
                 if let Ok(mut content) = source.open() {

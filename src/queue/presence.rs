@@ -49,7 +49,7 @@ pub enum Duty {
     Attempt(JobId, u32),
 }
 
-const TOKENS: i64 = 1 << 48;
+pub(super) const TOKENS: i64 = 1 << 48;
 
 impl Duty {
     fn mark(self) -> i64 {

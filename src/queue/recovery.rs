@@ -1,8 +1,14 @@
 //! What dead processes leave behind.
 
+use std::collections::HashSet;
+
+use super::presence::TOKENS;
 use super::{Duty, Queue, Report, Step};
-use crate::model::{Change, Ending, Job, Result, Running, Time};
+use crate::model::{Change, Ending, Job, Result, Running, Time, Token};
 use crate::process::crash_point;
+
+/// Set in the name of a flag that was raised for a process by another, and that its clean end therefore leaves up.
+const BEQUEATHED: i64 = TOKENS;
 
 impl Queue {
     /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, which keep
@@ -43,25 +49,38 @@ impl Queue {
     /// Sweeps if a process died while it wrote or deleted payload files.
     pub(crate) fn sweep_after_crashes(&self) -> Result<()> {
         let mut flags = self.files().flags();
-        flags.retain(|&owner| !self.presence.is_alive(owner));
+        flags.retain(|flag| !self.presence.is_alive(Token(flag.0 & !BEQUEATHED)));
         if !flags.is_empty() {
             self.sweep()?;
         }
-        flags.into_iter().try_for_each(|owner| self.files().lower_flag(owner))
+        flags.into_iter().try_for_each(|owner| {
+            self.discard_drafts(owner);
+            self.files().lower_flag(owner)
+        })
     }
 
-    /// Deletes the payload files that no job refers to. Those of a live writer may still be committed.
+    /// Deletes the payload files that no job refers to. Those of a live writer may still be committed, so they get
+    /// a flag that calls for another sweep when it has ended.
     pub(super) fn sweep(&self) -> Result<()> {
-        let mut files = self.files().payload_files().filter(|(_, writer)| !self.presence.is_alive(*writer));
+        let mut files =
+            self.files().payload_files().map(|(name, writer)| (name, writer, self.presence.is_alive(writer)));
+        let mut bequeathed = HashSet::new();
         loop {
             // Only a transaction that began after its writer was seen dead can say that a file is unused.
-            let names: Vec<String> = files.by_ref().take(1000).map(|(name, _)| name).collect();
-            if names.is_empty() {
+            let some: Vec<_> = files.by_ref().take(1000).collect();
+            if some.is_empty() {
                 return Ok(());
             }
             self.read(|step| {
-                for name in &names {
-                    if !step.tx.is_payload_file_used(name)? {
+                for (name, writer, is_alive) in &some {
+                    if bequeathed.contains(&writer.0) && *is_alive || step.tx.is_payload_file_used(name)? {
+                        continue;
+                    }
+                    if *is_alive {
+                        bequeathed.insert(writer.0);
+                        // On a full disk this fails, and the file is left to the sweep that every prune makes.
+                        let _ = self.files().raise_flag(Token(writer.0 | BEQUEATHED));
+                    } else {
                         self.discard_payload(name);
                     }
                 }
