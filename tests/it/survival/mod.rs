@@ -1,1 +1,7 @@
 //! The promises under crashes and signals.
+
+#[cfg(feature = "crash-points")]
+mod crashes;
+mod namespaces;
+mod power_loss;
+mod torture;
