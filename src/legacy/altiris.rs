@@ -94,7 +94,8 @@ fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, importer: &Impo
         if let Some(log) = log.filter(|log| {
             fs::File::open(log).and_then(|file| text::decode(file).take(REASON).read_to_end(&mut said)).is_ok()
         }) {
-            files.push(log);
+            // First, since a log without its event would never be removed.
+            files.insert(0, log);
         }
         let said = String::from_utf8_lossy(&said).split_whitespace().collect::<Vec<_>>().join(" ");
         Arrival::Failed(if said.is_empty() { exception } else { format!("{exception}: {said}") })

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::{Queue, Step};
 use crate::model::{JobId, Result, Token};
 use crate::process::crash_point;
-use crate::store::PayloadSource;
+use crate::store::{Files, PayloadSource};
 
 /// The files that one job is owed.
 struct Owed {
@@ -30,7 +30,7 @@ impl Queue {
         errors.is_empty()
     }
 
-    /// Removes what a dead process had written of a copy, under the name that `Files::write_whole` gives a draft.
+    /// Removes what a dead process had written of a copy.
     pub(super) fn discard_drafts(&self, writer: Token) {
         let (settings, root) = (self.settings(), self.files().root());
         let mut folders = Vec::from_iter(settings.copy_dir.iter().map(|folder| root.join(folder)));
@@ -39,7 +39,7 @@ impl Queue {
             folders.extend(settings.failure_folders.values().map(|kind| failures.join(kind)));
         }
         for folder in folders {
-            let _ = fs::remove_file(folder.join(format!(".padq-{:x}", writer.0)));
+            let _ = fs::remove_file(Files::draft(&folder, writer));
         }
     }
 

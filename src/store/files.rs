@@ -145,12 +145,17 @@ impl Files {
     /// Writes a file durably. It appears whole or not at all.
     pub fn write_whole(&self, path: &Path, writer: Token, content: &mut File) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
-        let draft = folder.join(format!(".padq-{:x}", writer.0));
+        let draft = Self::draft(folder, writer);
         let mut file = self.create_file(&draft)?;
         let written =
             io::copy(content, &mut file).and_then(|_| file.sync_all()).and_then(|()| fs::rename(&draft, path));
         written.on_queue("write", path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
         sync_folder(folder)
+    }
+
+    /// Where [`Self::write_whole`] writes until the file is complete.
+    pub fn draft(folder: &Path, writer: Token) -> PathBuf {
+        folder.join(format!(".padq-{:x}", writer.0))
     }
 
     /// A file without a name, on the queue's disk and not in memory.

@@ -50,7 +50,7 @@ impl Store {
         let files = Files::private(&path);
         files.create_folder(folder)?;
         refuse_if_remote(folder)?;
-        files.create_folder(&files.inbox())?;
+        [files.inbox(), files.payloads()].iter().try_for_each(|folder| files.create_folder(folder))?;
         let turn = File::open(files.root()).on_queue("open", files.root())?;
         turn.lock().on_queue("lock", files.root())?;
         if path.symlink_metadata().is_ok() {
