@@ -32,7 +32,16 @@ fn main() {
     let source = "#include <pthread.h>\nint main(void) { return pthread_detach(pthread_self()); }\n";
     fs::write(folder.join("probe.c"), source).expect("OUT_DIR is writable");
     let mut probe = Command::new("cc");
-    probe.current_dir(&folder).args(["probe.c", "-o", "probe", "-fPIE", "-nodefaultlibs", "-Wl,-Bdynamic", "-lc", "-pie"]);
+    probe.current_dir(&folder).args([
+        "probe.c",
+        "-o",
+        "probe",
+        "-fPIE",
+        "-nodefaultlibs",
+        "-Wl,-Bdynamic",
+        "-lc",
+        "-pie",
+    ]);
     let works = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
     if works(probe.args(&flags)) && works(&mut Command::new(folder.join("probe"))) {
         flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));

@@ -4,7 +4,7 @@ use padq::{Drain, DrainOptions, Event, JobSpec, Queue};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let queue = Queue::open(folder.path().join("queue.db"))?;
+    let mut queue = Queue::open(folder.path().join("queue.db"))?;
 
     // Both jobs are stored, or neither.
     let mut batch = queue.batch()?;
@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ids = batch.commit()?;
     println!("job {}: {}", ids[1], queue.tracker(ids[1])?.message);
 
-    let report = Drain::new(&queue, DrainOptions::default()).run(|events, _progress| {
+    let report = Drain::new(&mut queue, DrainOptions::default()).run(|events, _progress| {
         for event in events {
             if let Event::Job(job) = event {
                 println!("job {} {}", job.id, job.change);

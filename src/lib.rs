@@ -7,12 +7,12 @@
 //! use padq::{Drain, DrainOptions, JobSpec, Queue, State};
 //!
 //! # let folder = tempfile::tempdir()?;
-//! let queue = Queue::open(folder.path().join("queue.db"))?;
+//! let mut queue = Queue::open(folder.path().join("queue.db"))?;
 //! let mut job = JobSpec::command(["echo", "hello"]);
 //! job.locks.push("db".into());
 //! let id = queue.enqueue(job)?;
 //!
-//! Drain::new(&queue, DrainOptions::default()).run(|_events, _progress| {})?;
+//! Drain::new(&mut queue, DrainOptions::default()).run(|_events, _progress| {})?;
 //! assert_eq!(queue.tracker(id)?.state, State::Succeeded);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

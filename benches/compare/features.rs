@@ -63,12 +63,15 @@ pub fn features() {
 fn library() {
     heading(&["the library", "each", "rate"]);
     let place = Place::new();
-    let queue = Queue::open(place.path("q.db")).unwrap();
+    let mut queue = Queue::open(place.path("q.db")).unwrap();
     let show = |name, each: f64| row(name, [format!("{:.0} µs", each * 1e6), per_second(1.0 / each)]);
     let job = || JobSpec::command(["/bin/true"]);
     show("`enqueue`", median_of(JOBS, || seconds(|| queue.enqueue(job()).unwrap())));
     let options = DrainOptions::default();
-    show("a job under `Drain`, 2 slots", seconds(|| Drain::new(&queue, options).run(|_, _| {}).unwrap()) / JOBS as f64);
+    show(
+        "a job under `Drain`, 2 slots",
+        seconds(|| Drain::new(&mut queue, options).run(|_, _| {}).unwrap()) / JOBS as f64,
+    );
     let mut ids = Vec::new();
     let fill = || {
         let mut batch = queue.batch().unwrap();

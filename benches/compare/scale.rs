@@ -19,7 +19,12 @@ const SHAPES: [Shape; 11] = [
     }),
     ("shared and exclusive", |n, _| format!(r#""{}": ["x"]"#, if n % 10 == 0 { "locks" } else { "shared_locks" })),
     ("a chain", |n, _| format!(r#""after": [{}]"#, if n > 1 { (n - 1).to_string() } else { String::new() })),
-    ("a fan-in", |n, all| format!(r#""after": {:?}"#, if n == all { Vec::from_iter(1..all) } else { Vec::new() })),
+    ("fan-ins of 200,000", |n, all| {
+        format!(
+            r#""after": {:?}"#,
+            Vec::from_iter(if n % all.min(200_000) == 0 { n + 1 - all.min(200_000)..n } else { 0..0 })
+        )
+    }),
     ("mostly delayed", |n, all| format!(r#""delay": "{}""#, if n > all - 600 { "0" } else { "1d" })),
     ("mostly in a capped lane", |n, all| format!(r#""lane": "{}""#, if n > all - 600 { "fast" } else { "slow" })),
     ("all finished", |_, _| r#""label": "old""#.into()),

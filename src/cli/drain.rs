@@ -62,14 +62,15 @@ impl Drain {
         close_inherited_on_exec().on_queue("read", "/proc/self/fd".as_ref())?;
         let wanted = self.companion.then(Companion::orders).transpose()?;
         let own = wanted.clone().unwrap_or_default();
-        let queue = context.open()?;
+        let mut queue = context.open()?;
+        let path = queue.path().to_owned();
         let Self { limit, max_time, max_jobs, unless_running, fail_fast, .. } = self;
         let follow = self.follow || self.companion;
         let options =
             DrainOptions { limit, lanes: self.lane, follow, max_time, max_jobs, fail_fast, unless_running, wanted };
-        let drain = dispatch::Drain::new(&queue, options);
+        let drain = dispatch::Drain::new(&mut queue, options);
         let control = drain.control();
-        handle_signals(control.clone(), self.quiet).on_queue("handle signals for", queue.path())?;
+        handle_signals(control.clone(), self.quiet).on_queue("handle signals for", &path)?;
         if self.companion {
             thread::spawn(move || (Companion::until_dismissed(), control.finish()));
             // Its waiter reads this only at the end, so it must not fill the pipe.
@@ -79,7 +80,7 @@ impl Drain {
             return Ok(0);
         }
 
-        let mut display = Display::new(context, &queue, self.quiet, self.output);
+        let mut display = Display::new(context, self.quiet, self.output);
         let mut shown = Ok(());
         let report = drain.run(|events, progress| {
             if let Err(failure) = display.show(events, progress) {

@@ -14,14 +14,12 @@ use super::output::{ALERT, Done, colour_of, safe, say};
 use super::table::clip;
 use crate::dispatch::{DrainReport, Progress};
 use crate::model::{Change, Event, JobEvent, JobId, Span, State, text};
-use crate::queue::Queue;
 
 const RUNNING_SHOWN: usize = 8;
 const TITLE_SHOWN: usize = 120;
 
 pub struct Display<'a> {
     context: &'a mut Context,
-    queue: &'a Queue,
     is_quiet: bool,
     prints_logs: bool,
     bar: Option<ProgressBar>,
@@ -39,7 +37,7 @@ struct WithOutput<'a> {
 }
 
 impl<'a> Display<'a> {
-    pub fn new(context: &'a mut Context, queue: &'a Queue, is_quiet: bool, prints_logs: bool) -> Self {
+    pub fn new(context: &'a mut Context, is_quiet: bool, prints_logs: bool) -> Self {
         let has_bar = !is_quiet && !context.json && io::stderr().is_terminal();
         let bar = Some(has_bar).filter(|has_bar| *has_bar).map(|_| ProgressBar::new(0)).filter(|bar| !bar.is_hidden());
         if let (Some(bar), Ok(style)) =
@@ -53,7 +51,6 @@ impl<'a> Display<'a> {
         }
         Self {
             context,
-            queue,
             is_quiet,
             prints_logs,
             bar,
@@ -79,15 +76,16 @@ impl<'a> Display<'a> {
                 _ => None,
             };
             if self.context.json && is_shown {
-                let output = ended.map(|job| LogText(self.queue.log_path(job.id, job.attempt)));
+                let output = ended.map(|job| LogText(progress.queue.log_path(job.id, job.attempt)));
                 self.context.print_json(&WithOutput { event, output })?;
             } else if is_shown {
                 describe(event, &mut lines);
             }
             if let Some(job) = ended.filter(|_| !self.context.json) {
                 self.write_lines(&std::mem::take(&mut lines));
-                let mut copy =
-                    || LogFollower::new(job.id, job.attempt).copy_new(self.queue, &mut self.context.out, job.attempt);
+                let mut copy = || {
+                    LogFollower::new(job.id, job.attempt).copy_new(progress.queue, &mut self.context.out, job.attempt)
+                };
                 if let Some(bar) = &self.bar { bar.suspend(copy) } else { copy() }?;
             }
         }
@@ -106,7 +104,7 @@ impl<'a> Display<'a> {
         }
     }
 
-    fn update_bar(&mut self, events: &[Event], Progress { report, left }: Progress<'_>) {
+    fn update_bar(&mut self, events: &[Event], Progress { report, left, .. }: Progress<'_>) {
         let Some(bar) = &self.bar else { return };
         for event in events {
             match event {

@@ -4,11 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::keeper::Keeper;
 use crate::model::{Error, JobId, Result};
-use crate::process::reap_strays;
 use crate::queue::Queue;
 
 /// Something that brings jobs in while a drain runs.
-pub trait Feed {
+pub trait Feed: Send {
     /// Brings in some of what there is, and returns soon.
     fn feed(&mut self, queue: &Queue) -> Result<Fed>;
 }
@@ -43,9 +42,6 @@ impl<F: Feed> Chores<F> {
     }
 
     pub fn before_round(&mut self, queue: &Queue, is_claiming: bool) -> Result<()> {
-        if rustix::process::getpid().is_init() {
-            reap_strays();
-        }
         self.keeper.tend(queue)?;
         let now = Instant::now();
         if is_claiming && now >= self.next_feed {

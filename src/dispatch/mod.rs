@@ -2,14 +2,16 @@
 
 mod attempt;
 mod chores;
+mod crew;
 mod drain;
 mod keeper;
 mod options;
 mod preview;
+mod rounds;
 mod run;
+mod slots;
 mod supervisor;
 mod wait;
-mod workers;
 
 pub use chores::{Fed, Feed};
 pub use drain::Drain;

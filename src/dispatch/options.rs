@@ -1,10 +1,12 @@
 //! What a drain is told, and what it tells.
 
 use std::num::NonZeroU32;
-use std::sync::mpsc::Sender;
+use std::sync::Arc;
 
-use super::workers::Wake;
+use super::crew::Desk;
+use super::slots::Wake;
 use crate::model::{JobId, Lane, Span};
+use crate::queue::Queue;
 
 /// How to drain. The default runs every due job, as many at once as `parallel` allows, and then returns.
 #[derive(Clone, Debug, Default)]
@@ -54,9 +56,11 @@ impl DrainReport {
 }
 
 /// Where a drain stands.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Progress<'a> {
+    /// The queue that it drains.
+    pub queue: &'a Queue,
     /// The totals so far.
     pub report: &'a DrainReport,
     /// Unfinished jobs in its lanes that are not put off to later, running ones included.
@@ -65,17 +69,16 @@ pub struct Progress<'a> {
 
 /// Ends a drain from another thread.
 #[derive(Clone)]
-pub struct DrainControl(pub(super) Sender<Wake>);
+pub struct DrainControl(pub(super) Arc<Desk>);
 
 impl DrainControl {
     /// Claim no more, and let running jobs finish.
     pub fn finish(&self) {
-        // If nobody receives, the drain has ended already.
-        let _ = self.0.send(Wake::Finish);
+        self.0.post(Wake::Finish);
     }
 
     /// Claim no more, and stop running jobs.
     pub fn stop(&self) {
-        let _ = self.0.send(Wake::Stop);
+        self.0.post(Wake::Stop);
     }
 }

@@ -31,8 +31,9 @@ struct Inbox {
 impl Drain<'_> {
     /// Runs jobs until none is due, running under a dispatcher, or to be retried within a minute.
     ///
-    /// `observe` is called after each round with what has happened in it. The drain waits for it to return.
-    pub fn run(self, observe: impl FnMut(&[Event], Progress<'_>)) -> Result<DrainReport> {
+    /// `observe` is called after each round with what has happened in it, in whichever of the drain's threads led
+    /// that round. The drain waits for it to return.
+    pub fn run(self, observe: impl FnMut(&[Event], Progress<'_>) + Send) -> Result<DrainReport> {
         self.run_with(Inbox::default(), observe)
     }
 }

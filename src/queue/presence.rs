@@ -137,6 +137,17 @@ impl Presence {
         self.marks.release(duty(JobId(0)).mark()..duty(JobId(TOKENS)).mark());
     }
 
+    pub fn stop_claiming(&self) {
+        let lanes = Lane::DISPATCHED.map(Duty::Claiming);
+        lanes.into_iter().chain([Duty::ClaimingAll, Duty::Collecting]).for_each(|duty| self.give_up(duty));
+        self.give_up_all(Duty::Serving);
+    }
+
+    pub fn end_dispatching(&self) {
+        self.stop_claiming();
+        [Duty::Previewing, Duty::Dispatching(self.token)].into_iter().for_each(|duty| self.give_up(duty));
+    }
+
     pub fn others_do(&self, duty: Duty) -> bool {
         self.marks.is_held(duty.mark())
     }

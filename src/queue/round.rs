@@ -78,19 +78,6 @@ impl Queue {
         // The write lock settles which of two that start together is first.
         if unless_running { self.write(|_| announce(begin()?)) } else { announce(begin()?) }
     }
-
-    pub(crate) fn end_dispatching(&self) {
-        self.stop_claiming();
-        self.presence.give_up(Duty::Previewing);
-        self.presence.give_up(Duty::Dispatching(self.presence.token()));
-    }
-
-    pub(crate) fn stop_claiming(&self) {
-        self.presence.give_up(Duty::ClaimingAll);
-        self.presence.give_up(Duty::Collecting);
-        self.presence.give_up_all(Duty::Serving);
-        Lane::DISPATCHED.into_iter().for_each(|lane| self.presence.give_up(Duty::Claiming(lane)));
-    }
 }
 
 impl Step<'_> {

@@ -59,6 +59,7 @@ const RECOUNTS: &[(Tally, &str, &str)] = &[
     ),
     (Tally::Pauses, "pauses", "SELECT count(*) FROM pauses"),
     (Tally::Aliases, "merged sources", "SELECT count(*) FROM aliases"),
+    (Tally::Sharers, "sharers", "SELECT count(*) FROM lines WHERE mode = 1"),
     (Tally::Copies, "owed copies", "SELECT count(*) FROM copies"),
 ];
 

@@ -1,19 +1,24 @@
 //! Who holds and who waits for padlocks, sources and the instance mutex.
 
-use super::Tx;
+use super::{Tally, Tx};
 use crate::model::{Lane, Line, Mode, Need, Result, Stage, Turn};
 
 impl Tx<'_> {
     pub fn join_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.add_to(Tally::Sharers, (need.mode == Mode::Shared).into());
         self.run("INSERT OR FAIL INTO lines VALUES (?, ?, ?)", (&need.line, need.mode, turn)).map(drop)
     }
 
     pub fn leave_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.add_to(Tally::Sharers, -i64::from(need.mode == Mode::Shared));
         self.run("DELETE FROM lines WHERE line = ? AND mode = ? AND turn = ?", (&need.line, need.mode, turn)).map(drop)
     }
 
     /// The first holders and waiters in this mode that stand before `turn`.
     pub fn ahead_in_line(&self, line: &Line, mode: Mode, turn: Turn, limit: usize) -> Result<Vec<Turn>> {
+        if mode == Mode::Shared && self.tally(Tally::Sharers) == 0 {
+            return Ok(Vec::new());
+        }
         self.some(
             "SELECT turn FROM lines WHERE line = ? AND mode = ? AND turn < ? ORDER BY turn",
             (line, mode, turn),

@@ -20,6 +20,8 @@ pub enum Tally {
     Aliases = 6,
     Copies = 7,
     LastEvent = 8,
+    /// Places in lines that are shared.
+    Sharers = 9,
 }
 
 const FIRST_COUNT: usize = 16;
