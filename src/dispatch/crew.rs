@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::attempt::Site;
 use super::slots::{Order, Wake};
-use crate::process::{prefer_short_turns, reap_strays};
+use crate::process::reap_strays;
 
 /// What a round has decided.
 pub struct Plan {
@@ -119,8 +119,7 @@ impl Crew<'_> {
                 board.slots.resize_with(slot + 1, Default::default);
             }
             let thread = board.slots[slot].0.take().or_else(|| {
-                let hired = thread::Builder::new()
-                    .spawn_scoped(scope, move || (prefer_short_turns(), self.attend(scope, Some(slot))));
+                let hired = thread::Builder::new().spawn_scoped(scope, move || self.attend(scope, Some(slot)));
                 hired.ok().map(|handle| handle.thread().clone())
             });
             woken.extend(thread.clone());

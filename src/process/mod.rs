@@ -15,8 +15,6 @@ pub use bell::{Bell, Heard};
 pub use crash::crash_point;
 pub use family::{Family, Root};
 pub use marks::Marks;
-pub use own::{
-    adopt_descendants, close_inherited_on_exec, current_environment, is_ignored, prefer_short_turns, reap_strays,
-};
+pub use own::{adopt_descendants, close_inherited_on_exec, current_environment, is_ignored, reap_strays};
 pub use spawn::{Child, Exit, Spawn};
 pub use writers::is_being_written;

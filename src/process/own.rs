@@ -67,21 +67,3 @@ pub(super) fn restore_default(signal: i32) {
     // SAFETY: the default action runs no code of ours.
     unsafe { libc::signal(signal, libc::SIG_DFL) };
 }
-
-/// Asks the scheduler to run the calling thread sooner and for less long, which Linux 6.12 and later honour. It gets
-/// no larger share. A thread that only starts the next job should not queue behind the jobs that keep the cores busy.
-pub fn prefer_short_turns() {
-    const SHORTEST_NANOSECONDS: u64 = 100_000;
-    let size = size_of::<libc::sched_attr>() as u32;
-    // SAFETY: zeroes are a valid `sched_attr`, and both calls get a pointer to one with its true size.
-    unsafe {
-        let mut attributes: libc::sched_attr = mem::zeroed();
-        let is_known = libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, size, 0) == 0;
-        // Children get the usual turns again. That reset would also take a raised priority from them.
-        if is_known && attributes.sched_policy == libc::SCHED_OTHER as u32 && attributes.sched_nice >= 0 {
-            attributes.sched_flags = libc::SCHED_FLAG_RESET_ON_FORK as u64;
-            attributes.sched_runtime = SHORTEST_NANOSECONDS;
-            libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
-        }
-    }
-}

@@ -19,11 +19,28 @@ pub struct Measure {
     pub finished_at: Option<Time>,
 }
 
-/// Jobs in the states and lanes that are asked for can be reached in one of these ways.
-const SCAN: &str = "jobs NOT INDEXED WHERE 1";
-const PENDING: &str = "jobs INDEXED BY pending WHERE stage < 9";
-const RUNNING: &str = "jobs WHERE id IN (SELECT job FROM running)";
-const SOURCED: &str = "jobs INDEXED BY sourced WHERE stage <= 9 AND source = :source";
+/// The ids of the jobs that match a filter, among those that are reached in this way.
+macro_rules! matching {
+    ($way:literal) => {
+        concat!(
+            "SELECT id FROM jobs ",
+            $way,
+            " AND :stages >> stage & 1 AND :lanes >> lane & 1
+              AND (:source IS NULL OR source = :source OR source IN (SELECT alias FROM aliases WHERE source = :source))
+              AND (:lock IS NULL OR instr(needs, :lock)) AND (:subject IS NULL OR subject = :subject)
+              AND (:label IS NULL OR label = :label) AND (:since IS NULL OR enqueued_at >= :since)"
+        )
+    };
+}
+
+macro_rules! measures {
+    ($way:literal) => {
+        concat!(
+            "SELECT stage, lane, source, subject, payload_size, enqueued_at, started_at, finished_at FROM jobs ",
+            $way
+        )
+    };
+}
 
 impl Tx<'_> {
     /// The first jobs by id that match. The filter's source is one that was resolved.
@@ -34,38 +51,33 @@ impl Tx<'_> {
         let stage_mask = stages().fold(0, |mask, stage| mask | 1 << stage as u32);
         let lane_mask = lanes.iter().fold(0, |mask, lane| mask | 1 << *lane as u32);
         let lock = filter.lock.as_deref().map(|name| framed(&Line::padlock(name)));
-        let find = |way: &str, limit| {
-            let sql = format!(
-                "SELECT id FROM {way} AND :stages >> stage & 1 AND :lanes >> lane & 1
-                 AND (:source IS NULL OR source = :source OR source IN (SELECT alias FROM aliases WHERE source = :source))
-                 AND (:lock IS NULL OR instr(needs, :lock)) AND (:subject IS NULL OR subject = :subject)
-                 AND (:label IS NULL OR label = :label) AND (:since IS NULL OR enqueued_at >= :since)"
-            );
+        let find = |sql, limit| {
             let values = named_params! {
                 ":stages": stage_mask, ":lanes": lane_mask, ":source": filter.source, ":lock": lock,
                 ":subject": filter.subject, ":label": filter.label, ":since": filter.since,
             };
-            self.some::<JobId>(&sql, values, limit)
+            self.some::<JobId>(sql, values, limit)
         };
 
         // The table is in id order already, so where most jobs qualify it is the quickest way to the first few.
         let all = self.count_in(Stage::VARIANTS.iter().copied(), Lane::VARIANTS);
         let is_narrow = filter.source.is_some() && states.iter().all(|state| !state.is_finished());
         if !is_narrow && 4 * self.count_in(stages(), Lane::VARIANTS) > all {
-            return find(SCAN, limit);
+            return find(matching!("NOT INDEXED WHERE 1"), limit);
         }
         let mut ids = Vec::new();
         for state in states {
-            let way = match state {
-                State::Pending | State::Running if filter.source.is_some() => SOURCED.into(),
-                State::Pending => PENDING.into(),
-                State::Running => RUNNING.into(),
-                _ => format!(
-                    "jobs INDEXED BY finished WHERE stage > 9 AND stage = {}",
-                    state.stages().fold(0, |_, stage| stage as u8)
-                ),
+            let sql = match state {
+                State::Pending | State::Running if filter.source.is_some() => {
+                    matching!("INDEXED BY sourced WHERE stage <= 9 AND source = :source")
+                }
+                State::Pending => matching!("INDEXED BY pending WHERE stage < 9"),
+                State::Running => matching!("WHERE id IN (SELECT job FROM running)"),
+                State::Failed => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 10"),
+                State::Succeeded => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 11"),
+                State::Cancelled => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 12"),
             };
-            ids.extend(find(&way, usize::MAX)?);
+            ids.extend(find(sql, usize::MAX)?);
         }
         ids.sort_unstable();
         ids.dedup();
@@ -75,13 +87,13 @@ impl Tx<'_> {
 
     /// Visits every unfinished job, and every job that has finished since then.
     pub fn measure(&self, since: Time, mut visit: impl FnMut(Measure)) -> Result<()> {
-        let select = "SELECT stage, lane, source, subject, payload_size, enqueued_at, started_at, finished_at FROM";
-        let sql = format!(
-            "{select} {PENDING} UNION ALL {select} {RUNNING} UNION ALL
-             {select} jobs INDEXED BY finished WHERE stage > 9 AND stage IN (10, 11, 12) AND finished_at >= ?"
+        let sql = concat!(
+            measures!("INDEXED BY pending WHERE stage < 9 UNION ALL "),
+            measures!("WHERE id IN (SELECT job FROM running) UNION ALL "),
+            measures!("INDEXED BY finished WHERE stage > 9 AND stage IN (10, 11, 12) AND finished_at >= ?"),
         );
         self.each(
-            &sql,
+            sql,
             [since],
             |row| row.try_into(),
             |values| {

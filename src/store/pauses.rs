@@ -58,7 +58,7 @@ impl Tx<'_> {
         self.pauses("SELECT * FROM pauses INDEXED BY ending WHERE ends_at <= ? ORDER BY ends_at", [by], limit)
     }
 
-    fn pauses(&self, sql: &str, params: impl Params, limit: usize) -> Result<Vec<Pause>> {
+    fn pauses(&self, sql: &'static str, params: impl Params, limit: usize) -> Result<Vec<Pause>> {
         let mut pauses = Vec::new();
         if self.has_pauses() {
             self.each(sql, params, read_pause, |pause| {

@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 
 use rusqlite::types::FromSql;
-use rusqlite::{OptionalExtension, Params, Row};
+use rusqlite::{CachedStatement, OptionalExtension, Params, Row, Statement};
 
 use super::environments::Usage;
 use super::tallies::Tallies;
@@ -21,6 +21,7 @@ pub struct Tx<'a> {
     pub(super) store: &'a Store,
     pub(super) tallies: Tallies,
     pub(super) usage: RefCell<Usage>,
+    held: RefCell<Vec<(&'static str, CachedStatement<'a>)>>,
     changes_before: u64,
     /// SQLite counts changed rows only, and this changes none.
     pub(super) has_shrunk: Cell<bool>,
@@ -33,6 +34,7 @@ impl Store {
             store: self,
             tallies: Tallies::default(),
             usage: RefCell::default(),
+            held: RefCell::default(),
             changes_before,
             has_shrunk: Cell::new(false),
         };
@@ -59,36 +61,47 @@ impl Tx<'_> {
         Ok(erased)
     }
 
+    /// Statements stay with the transaction once it has used them, and are found by the address of their text.
+    /// The connection's cache hashes that text twice for each use, which is a tenth of the time of a large batch.
+    fn with<T>(&self, sql: &'static str, work: impl FnOnce(&mut Statement<'_>) -> Result<T>) -> Result<T> {
+        let mut held = self.held.borrow_mut();
+        let found = held.iter().rposition(|(text, _)| std::ptr::eq(*text, sql)).map(|at| held.swap_remove(at).1);
+        drop(held);
+        let prepare = || self.store.connection.prepare_cached(sql).map_err(|error| self.store.failure(error));
+        let mut statement = found.map_or_else(prepare, Ok)?;
+        let result = work(&mut statement);
+        self.held.borrow_mut().push((sql, statement));
+        result
+    }
+
     /// Returns how many rows changed.
-    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        let statement = self.store.connection.prepare_cached(sql);
-        statement.and_then(|mut statement| statement.execute(params)).map_err(|error| self.store.failure(error))
+    pub(super) fn run(&self, sql: &'static str, params: impl Params) -> Result<usize> {
+        self.with(sql, |statement| statement.execute(params).map_err(|error| self.store.failure(error)))
     }
 
     pub(super) fn first<T>(
         &self,
-        sql: &str,
+        sql: &'static str,
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        let statement = self.store.connection.prepare_cached(sql);
-        statement
-            .and_then(|mut statement| statement.query_row(params, read).optional())
-            .map_err(|error| self.store.failure(error))
+        self.with(sql, |statement| {
+            statement.query_row(params, read).optional().map_err(|error| self.store.failure(error))
+        })
     }
 
     /// The first column of the first row. `None` if there is no row or it is null.
-    pub(super) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+    pub(super) fn value<T: FromSql>(&self, sql: &'static str, params: impl Params) -> Result<Option<T>> {
         Ok(self.first(sql, params, |row| row.get(0))?.flatten())
     }
 
-    pub(super) fn values<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+    pub(super) fn values<T: FromSql>(&self, sql: &'static str, params: impl Params) -> Result<Vec<T>> {
         self.all(sql, params, |row| row.get(0))
     }
 
     pub(super) fn all<T>(
         &self,
-        sql: &str,
+        sql: &'static str,
         params: impl Params,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
@@ -105,24 +118,23 @@ impl Tx<'_> {
     /// This is also how a query is limited: SQLite compiles a statement again for each value bound to its `LIMIT`.
     pub(super) fn each<T>(
         &self,
-        sql: &str,
+        sql: &'static str,
         params: impl Params,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
         mut visit: impl FnMut(T) -> Result<bool>,
     ) -> Result<()> {
         let fail = |error| self.store.failure(error);
-        let mut statement = self.store.connection.prepare_cached(sql).map_err(fail)?;
-        let mut rows = statement.query(params).map_err(fail)?;
-        while let Some(row) = rows.next().map_err(fail)? {
-            if !visit(read(row).map_err(fail)?)? {
-                break;
-            }
-        }
-        Ok(())
+        self.with(sql, |statement| {
+            let mut rows = statement.query(params).map_err(fail)?;
+            while let Some(row) = rows.next().map_err(fail)?
+                && visit(read(row).map_err(fail)?)?
+            {}
+            Ok(())
+        })
     }
 
     /// The first column of at most `limit` rows.
-    pub(super) fn some<T: FromSql>(&self, sql: &str, params: impl Params, limit: usize) -> Result<Vec<T>> {
+    pub(super) fn some<T: FromSql>(&self, sql: &'static str, params: impl Params, limit: usize) -> Result<Vec<T>> {
         let mut some = Vec::new();
         if limit > 0 {
             self.each(
