@@ -1,6 +1,6 @@
 //! Many jobs in the way, and many processes at once.
 
-use crate::measure::{compare, heading, in_turns, median, millis, per_second, row, seconds, side};
+use crate::measure::{compare, heading, in_turns, millis, per_second, row, seconds, side};
 use crate::peers::{JOBS, list_rate};
 use crate::place::{Background, Place, until};
 
@@ -71,7 +71,7 @@ pub fn crowds() {
         millis,
     );
 
-    heading(&["a million jobs", "takes", "an enqueue beside it: median", "longest"]);
+    heading(&["a million jobs", "takes", "the longest enqueue beside it"]);
     let place = Place::with_queue();
     place.write_lines("list", 1..=1_000_000);
     for bulk in ["enqueue --each list --source {} /bin/true", "cancel --all", "prune --older-than 0s"] {
@@ -80,6 +80,6 @@ pub fn crowds() {
             until(|| (waits.push(place.time("padq enqueue /bin/true")), process.0.try_wait().unwrap()).1.is_some())
         });
         let longest = waits.iter().copied().fold(0.0, f64::max);
-        row(&format!("`{}`", bulk.split(' ').next().unwrap()), [millis(took), millis(median(waits)), millis(longest)]);
+        row(&format!("`{}`", bulk.split(' ').next().unwrap()), [millis(took), millis(longest)]);
     }
 }

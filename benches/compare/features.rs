@@ -57,10 +57,9 @@ pub fn features() {
     }
     rustix::fs::sync();
     report("`migrate-legacy` of 30,000 events of 1 to 20 KB", 30_000, run("padq migrate-legacy EvtQueue"));
-    library();
 }
 
-fn library() {
+pub fn library() {
     heading(&["the library", "each", "rate"]);
     let place = Place::new();
     let mut queue = Queue::open(place.path("q.db")).unwrap();

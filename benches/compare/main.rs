@@ -10,7 +10,7 @@ mod place;
 mod queues;
 mod scale;
 
-const SECTIONS: [(&str, fn()); 9] = [
+const SECTIONS: [(&str, fn()); 10] = [
     ("throughput", peers::throughput),
     ("calls", peers::calls),
     ("handoff", peers::handoff),
@@ -20,6 +20,8 @@ const SECTIONS: [(&str, fn()); 9] = [
     ("features", features::features),
     ("shapes", scale::shapes),
     ("commands", scale::commands),
+    // Last, because it raises this process's peak memory, which its children inherit.
+    ("library", features::library),
 ];
 
 fn main() {

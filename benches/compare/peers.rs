@@ -130,29 +130,29 @@ pub fn handoff() {
 }
 
 pub fn follow() {
-    heading(&["an idle queue", "from calling enqueue to the job's start", "idle CPU"]);
+    heading(&["an idle queue", "to the job's start from calling enqueue", "from its return", "idle CPU"]);
     for kind in Kind::installed() {
         let server = kind.start(1);
         server.place.make_gate();
         let latency = |_| {
             thread::sleep(Duration::from_millis(10));
             let began = Instant::now();
-            let started = thread::scope(|scope| {
+            let (returned, started) = thread::scope(|scope| {
                 let started = scope.spawn(|| (server.place.meet(), began.elapsed()).1);
                 server.add("/bin/cat gate");
-                started.join().unwrap()
+                (began.elapsed(), started.join().unwrap())
             });
             server.wait();
-            started.as_secs_f64()
+            (started.as_secs_f64(), started.saturating_sub(returned).as_secs_f64())
         };
-        let latency = median((0..kind.scale(100)).map(latency).collect());
+        let (from_call, from_return) = (0..kind.scale(100)).map(latency).unzip();
         let idle = server.pid().map(|pid| {
             thread::sleep(Duration::from_secs(2));
             let before = cpu_seconds(pid);
             thread::sleep(Duration::from_secs(10));
             format!("{:.3}%", (cpu_seconds(pid) - before) * 10.0)
         });
-        row(kind.name(), [millis(latency), idle.unwrap_or("-".into())]);
+        row(kind.name(), [millis(median(from_call)), millis(median(from_return)), idle.unwrap_or("-".into())]);
     }
 }
 

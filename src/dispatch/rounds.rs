@@ -34,6 +34,8 @@ pub struct Rounds<'a, F> {
     trouble: Option<Error>,
     report: DrainReport,
     left: u64,
+    /// The limit that other dispatchers know it by.
+    shown_limit: u32,
     /// How long it meant to sleep before this round.
     slept: Duration,
 }
@@ -54,6 +56,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
             trouble: None,
             report: DrainReport::default(),
             left: 0,
+            shown_limit: 0,
             slept: Duration::ZERO,
             queue,
             options,
@@ -94,6 +97,11 @@ impl<'a, F: Feed> Rounds<'a, F> {
         self.chores.before_round(queue, self.allowance > 0)?;
         if options.fail_fast && (self.report.failed > 0 || queue.has_failure_to_tell()) {
             self.allowance = 0;
+        }
+        let limit = options.limit.unwrap_or(queue.settings().parallel).get();
+        if std::mem::replace(&mut self.shown_limit, limit) != limit {
+            // A limit that it had before stays on show, which costs only a needless wake-up.
+            queue.presence().share(Duty::Filling(limit))?;
         }
         let claimant = Claimant {
             limit: options.limit,

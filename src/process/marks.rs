@@ -26,8 +26,8 @@ impl Marks {
     }
 
     /// If the kernel cannot say, the answer is yes: a holder that is taken for dead is the costly mistake.
-    pub fn is_held(&self, mark: i64) -> bool {
-        !matches!(self.any(mark..mark + 1), Ok(None))
+    pub fn any_is_held(&self, marks: Range<i64>) -> bool {
+        !matches!(self.any(marks), Ok(None))
     }
 
     /// How many separate marks in the range are held by others.

@@ -33,6 +33,8 @@ pub enum Duty {
     BackingUp,
     /// Somebody sleeps on a job's channel.
     Watching,
+    /// Starts jobs while fewer than so many run.
+    Filling(u32),
     Living(Token),
     Dispatching(Token),
     /// The caller that waits for this job has a dispatcher of its own for it.
@@ -60,6 +62,7 @@ impl Duty {
             Self::Collecting => 10,
             Self::BackingUp => 11,
             Self::Watching => 12,
+            Self::Filling(limit) => (1 << 32) + i64::from(limit),
             Self::Living(token) => TOKENS + token.0,
             Self::Dispatching(token) => 2 * TOKENS + token.0,
             Self::Serving(job) => 3 * TOKENS + job.0,
@@ -145,11 +148,17 @@ impl Presence {
 
     pub fn end_dispatching(&self) {
         self.stop_claiming();
+        self.marks.release(Duty::Filling(0).mark()..Duty::Filling(u32::MAX).mark() + 1);
         [Duty::Previewing, Duty::Dispatching(self.token)].into_iter().for_each(|duty| self.give_up(duty));
     }
 
     pub fn others_do(&self, duty: Duty) -> bool {
-        self.marks.is_held(duty.mark())
+        self.marks.any_is_held(duty.mark()..duty.mark() + 1)
+    }
+
+    /// Whether another dispatcher's limit leaves room beside so many running jobs.
+    pub fn others_have_room(&self, running: u32) -> bool {
+        self.marks.any_is_held(Duty::Filling(running).mark() + 1..Duty::Filling(u32::MAX).mark() + 1)
     }
 
     pub fn other_dispatchers(&self) -> usize {

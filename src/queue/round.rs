@@ -102,6 +102,8 @@ impl Step<'_> {
         }
 
         let me = self.queue.presence.token();
+        let slots_in_use = self.tx.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
+        self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
         round.to_stop = running
             .iter()
             .filter(|attempt| attempt.owner == me && attempt.stop_requested)

@@ -16,6 +16,8 @@ pub struct Step<'a> {
     /// Payload files that no job refers to any more.
     pub(super) garbage: Vec<String>,
     watchers: BTreeSet<Channel>,
+    /// Whether no other dispatcher could do anything with what this step changes.
+    pub(super) is_routine: bool,
 }
 
 /// How many `run` callers one commit wakes. Each that starts commits in turn, and so wakes the next.
@@ -31,7 +33,16 @@ impl Queue {
             self.settings.replace((version, Arc::new(settings)));
         }
         let (events, garbage, watchers) = Default::default();
-        Ok(Step { queue: self, tx, settings: self.settings(), now: self.now(), events, garbage, watchers })
+        Ok(Step {
+            queue: self,
+            tx,
+            settings: self.settings(),
+            now: self.now(),
+            events,
+            garbage,
+            watchers,
+            is_routine: false,
+        })
     }
 
     /// Looks at one consistent state of the queue, without getting in anybody's way.
@@ -81,7 +92,7 @@ impl Step<'_> {
         for turn in self.tx.first_pending([Stage::Ready], &[Lane::Caller], CALLERS_WOKEN)? {
             self.notify(turn.job());
         }
-        let Self { queue, tx, mut events, garbage, watchers, .. } = self;
+        let Self { queue, tx, mut events, garbage, watchers, is_routine, .. } = self;
         if !garbage.is_empty() {
             queue.raise_flag();
         }
@@ -94,7 +105,7 @@ impl Step<'_> {
         queue.events.borrow_mut().append(&mut events);
 
         let presence = &queue.presence;
-        if presence.other_dispatchers() > 0 {
+        if !is_routine && presence.other_dispatchers() > 0 {
             presence.ring(Channel::DISPATCHERS);
         }
         if !watchers.is_empty() && presence.others_do(Duty::Watching) {
