@@ -127,7 +127,12 @@ fn sample(file: &File, length: u64, largest: u64) -> io::Result<(Vec<u8>, u64, V
     let mut head = Vec::with_capacity(length.min(HEAD) as usize);
     if !unpack::is_gzip(file) {
         file.take(length.min(HEAD)).read_to_end(&mut head)?;
-        return Ok((head, length, unpack::tail(file, length, TAIL)?));
+        let tail = if length <= HEAD {
+            head[head.len().saturating_sub(TAIL as usize)..].into()
+        } else {
+            unpack::tail(file, length, TAIL)?
+        };
+        return Ok((head, length, tail));
     }
     let mut content = unpack::content(file.try_clone()?)?;
     content.by_ref().take(HEAD).read_to_end(&mut head)?;

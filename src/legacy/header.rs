@@ -22,6 +22,12 @@ pub enum Flaw {
 
 /// Reads the start of an event, up to its `<body>`.
 pub fn parse(head: &[u8]) -> Result<Header, Flaw> {
+    // Nearly every header is short, and decoding the body after it would take longer than parsing it.
+    const USUAL: usize = 1024;
+    head.get(..USUAL).and_then(|start| parse_all(start).ok()).map_or_else(|| parse_all(head), Ok)
+}
+
+fn parse_all(head: &[u8]) -> Result<Header, Flaw> {
     let mut bytes = Vec::with_capacity(head.len());
     text::decode(head).read_to_end(&mut bytes).map_err(|error| Flaw::Bad(error.to_string()))?;
     let xml = String::from_utf8_lossy(&bytes);
