@@ -13,6 +13,8 @@ mod cancel;
 mod claim;
 mod configure;
 mod copies;
+#[cfg(test)]
+mod costs;
 mod doctor;
 mod draft;
 mod eligibility;

@@ -38,6 +38,8 @@ pub use listing::Measure;
 pub use payloads::PayloadSource;
 pub use staging::Staging;
 pub use tallies::Tally;
+#[cfg(test)]
+pub use transaction::STEPS;
 pub use transaction::{Intent, Tx};
 
 use crate::model::{Error, Span};

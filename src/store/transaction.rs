@@ -27,6 +27,12 @@ pub struct Tx<'a> {
     pub(super) has_shrunk: Cell<bool>,
 }
 
+#[cfg(test)]
+thread_local! {
+    /// The instructions that SQLite has run for this thread.
+    pub static STEPS: Cell<i32> = const { Cell::new(0) };
+}
+
 impl Store {
     pub fn begin(&self, intent: Intent) -> Result<Tx<'_>> {
         let changes_before = self.connection.total_changes();
@@ -70,6 +76,8 @@ impl Tx<'_> {
         let prepare = || self.store.connection.prepare_cached(sql).map_err(|error| self.store.failure(error));
         let mut statement = found.map_or_else(prepare, Ok)?;
         let result = work(&mut statement);
+        #[cfg(test)]
+        STEPS.set(STEPS.get() + statement.reset_status(rusqlite::StatementStatus::VmStep));
         self.held.borrow_mut().push((sql, statement));
         result
     }

@@ -8,6 +8,7 @@ mod conventions;
 mod draining;
 mod environment;
 mod examples;
+mod formats;
 mod generated;
 mod hardship;
 mod inbox;
