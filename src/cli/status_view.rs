@@ -63,11 +63,15 @@ fn jobs(heading: &str, trackers: &[Tracker], total: u64) -> String {
     let has_sources = trackers.iter().any(|tracker| tracker.source.is_some());
     let mut table =
         Table::new(&[&["ID#", heading][..], if has_sources { &["SOURCE*"] } else { &[] }, &["STATUS*"]].concat());
+    let mut above = String::new();
     for tracker in trackers {
         // The rows are in order already, and the heading says the state.
         let message =
             tracker.message.rsplit_once("; position ").map_or(tracker.message.as_str(), |(message, _)| message);
         let message = with_percent(tracker, message.trim_start_matches("failed: "));
+        // One long reason for ten jobs would fill a narrow screen.
+        let is_repeated = std::mem::replace(&mut above, message.clone()) == message && tracker.state == State::Pending;
+        let message = if is_repeated { "likewise" } else { &message };
         match has_sources {
             true => table.row(&[&tracker.id, &title(tracker), &or_dash(tracker.source.as_ref()), &message]),
             false => table.row(&[&tracker.id, &title(tracker), &message]),

@@ -52,7 +52,7 @@ pub struct JobEvent {
     pub id: JobId,
     /// When.
     pub at: Time,
-    /// The job's label, else its command or subject.
+    /// The job's label, else its command, or its subject and source.
     pub title: String,
     /// The number of its latest attempt.
     pub attempt: u32,

@@ -123,10 +123,11 @@ impl Job {
         self.is_revivable() || self.stage == Stage::Failed && !self.is_run_by_caller()
     }
 
-    /// For people: its label, else its command or subject.
+    /// For people: its label, else its command, or its subject and source.
     pub fn title(&self) -> String {
         let command = || self.command.as_ref().map(|command| Argv::quote(&command.lossy()));
-        self.label.clone().or_else(command).or_else(|| self.subject.clone()).unwrap_or_default()
+        let from = || self.source.as_ref().map(|source| format!(" from {source}")).unwrap_or_default();
+        self.label.clone().or_else(command).or_else(|| Some(self.subject.clone()? + &from())).unwrap_or_default()
     }
 
     /// What it adds to the total that `max_queue_size` caps, while it is unfinished.
