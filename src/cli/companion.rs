@@ -15,7 +15,7 @@ use rustix::process::{WaitOptions, waitpid};
 use super::output::say;
 use crate::model::{Argv, Error, IoContext, JobId, Result, Time};
 use crate::process::{Child, Spawn, close_inherited_on_exec, current_environment, relay};
-use crate::queue::Queue;
+use crate::queue::{Duty, Queue};
 
 /// With nothing left to run it ends within this.
 const PROMPT: Duration = Duration::from_millis(500);
@@ -55,7 +55,13 @@ impl Companion {
             leash.write_all(format!("{}\n", serde_json::to_string(ids)?).as_bytes())?;
             io::Result::Ok(Self { child, leash, complaints })
         };
-        start().on_queue("start a dispatcher for", queue.path())
+        let mut companion = start().on_queue("start a dispatcher for", queue.path())?;
+        // Inside a job the wait is checked for a deadlock at once, and that must count this dispatcher's slots.
+        while queue.host().is_some() && !queue.presence().others_do(Duty::Serving(ids[0])) {
+            companion.check()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(companion)
     }
 
     /// The other end: the jobs for which this dispatcher was started.

@@ -49,9 +49,7 @@ impl<'a> Drain<'a> {
         let (site, hosts) = (Site::new(queue, None), queue.host_ids()?);
         let presence = site.presence.as_ref();
         let mut heard = presence.listen(Channel::DISPATCHERS);
-        // One that works for a waiting caller cannot be counted on for anybody else's jobs.
-        let lanes = if options.wanted.is_some() { &[] } else { options.lanes.as_slice() };
-        if !queue.begin_dispatching(lanes, options.unless_running)? {
+        if !queue.begin_dispatching(options.shown_lanes(), options.limit, options.unless_running)? {
             return Ok(DrainReport { stood_down: true, ..DrainReport::default() });
         }
         for run in options.wanted.iter().flat_map(|ids| ids.chunk_by(|a, b| a.0 + 1 == b.0)).take(RUNS_SERVED) {

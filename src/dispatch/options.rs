@@ -30,6 +30,13 @@ pub struct DrainOptions {
     pub(crate) wanted: Option<Vec<JobId>>,
 }
 
+impl DrainOptions {
+    /// The lanes in which others can count on it. One that works for a waiting caller has none.
+    pub(super) fn shown_lanes(&self) -> &[Lane] {
+        if self.wanted.is_some() { &[] } else { &self.lanes }
+    }
+}
+
 /// How a drain went.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

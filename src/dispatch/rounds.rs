@@ -34,8 +34,8 @@ pub struct Rounds<'a, F> {
     trouble: Option<Error>,
     report: DrainReport,
     left: u64,
-    /// The limit that other dispatchers know it by.
-    shown_limit: u32,
+    /// It has found nothing left, and looks once more after telling others not to count on it.
+    is_leaving: bool,
     /// How long it meant to sleep before this round.
     slept: Duration,
 }
@@ -56,7 +56,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
             trouble: None,
             report: DrainReport::default(),
             left: 0,
-            shown_limit: 0,
+            is_leaving: false,
             slept: Duration::ZERO,
             queue,
             options,
@@ -68,7 +68,10 @@ impl<'a, F: Feed> Rounds<'a, F> {
             self.queue.scrub();
         }
         wakes.into_iter().for_each(|wake| self.receive(wake));
-        let sleep = self.turn().inspect(|_| self.trouble = None).unwrap_or_else(|error| self.endure(error));
+        let sleep = self
+            .turn()
+            .inspect(|_| drop(self.trouble.take_if(|error| matches!(error, Error::Busy(_)))))
+            .unwrap_or_else(|error| self.endure(error));
         self.slept = sleep.unwrap_or_default();
         observe(&self.take_events(), Progress { queue: self.queue, report: &self.report, left: self.left });
         Plan { orders: std::mem::take(&mut self.orders), sleep }
@@ -98,11 +101,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if options.fail_fast && (self.report.failed > 0 || queue.has_failure_to_tell()) {
             self.allowance = 0;
         }
-        let limit = options.limit.unwrap_or(queue.settings().parallel).get();
-        if std::mem::replace(&mut self.shown_limit, limit) != limit {
-            // A limit that it had before stays on show, which costs only a needless wake-up.
-            queue.presence().share(Duty::Filling(limit))?;
-        }
+        queue.show_limit(options.limit)?;
         let claimant = Claimant {
             limit: options.limit,
             lanes: &options.lanes,
@@ -133,10 +132,21 @@ impl<'a, F: Feed> Rounds<'a, F> {
             queue.presence().stop_claiming();
         }
         self.left = round.left;
-        Ok(if self.may_leave(&round)? { None } else { Some(self.time_to_sleep(&round)) })
+        let (is_done, was_leaving) = (self.is_done(&round)?, std::mem::take(&mut self.is_leaving));
+        if is_done && !was_leaving && self.allowance > 0 {
+            // A drain with `--unless-running` may just have left a new job to this one.
+            self.chores.before_leaving(self.queue)?;
+            self.queue.presence().give_up(Duty::ClaimingAll);
+            self.is_leaving = true;
+            return Ok(Some(Duration::ZERO));
+        }
+        if was_leaving && !is_done && self.allowance > 0 {
+            self.queue.show_lanes(self.options.shown_lanes())?;
+        }
+        Ok((!is_done).then(|| self.time_to_sleep(&round)))
     }
 
-    fn may_leave(&mut self, round: &Round) -> Result<bool> {
+    fn is_done(&mut self, round: &Round) -> Result<bool> {
         let queue = &*self.queue;
         if !self.slots.are_idle() || self.allowance == 0 {
             return Ok(self.slots.are_idle());
@@ -151,7 +161,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
             (_, Outlook::Blocked(reason)) | (Fed::Blocked(reason), _) => Some(reason.clone()),
             _ => None,
         };
-        self.chores.before_leaving(queue).map(|()| true)
+        Ok(true)
     }
 
     fn time_to_sleep(&self, round: &Round) -> Duration {
@@ -172,7 +182,8 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if stays && self.trouble.is_none() {
             self.queue.warn(format!("{error} (results are kept, and nothing new starts meanwhile)"));
         }
-        self.trouble = Some(error);
+        // An error that has ended the claims is the drain's result, whatever comes after it.
+        self.trouble = self.trouble.take().filter(|earlier| !matches!(earlier, Error::Busy(_))).or(Some(error));
         stays.then_some(RETRY)
     }
 

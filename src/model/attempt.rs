@@ -52,8 +52,6 @@ pub struct Running {
     pub lane: Lane,
     /// The dispatcher or `run` caller that started it.
     pub owner: Token,
-    /// How many slots that dispatcher fills at most.
-    pub owner_limit: u32,
     /// Where its owner notes its pid. No two running attempts have the same.
     pub seat: u32,
     pub started_at: Time,

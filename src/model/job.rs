@@ -79,6 +79,8 @@ impl Job {
     /// The lines in which it stands while eligible, each once: its padlocks, the instance mutex and its source.
     pub fn lines(&self) -> Vec<Need> {
         let mut lines = self.needs.clone();
+        // A nested `run` has the instance mutex through the job around it.
+        lines.retain(|need| self.host.is_none() || !need.line.is_instance());
         // Where a padlock is named twice, the stronger mode sorts first and stays.
         lines.sort_unstable_by(|a, b| (&a.line, a.mode).cmp(&(&b.line, b.mode)));
         lines.dedup_by(|a, b| a.line == b.line);

@@ -96,8 +96,8 @@ impl Step<'_> {
         let Some(key) = &job.key else { return Ok(None) };
         let Some(id) = self.tx.key_holder(key)? else { return Ok(None) };
         let mut holder = self.tx.job(id)?;
-        let is_alike = (holder.environment, holder.priority, holder.policy, &holder.label)
-            == (job.environment, job.priority, job.policy, &job.label);
+        let is_alike = (holder.environment, holder.lane, holder.priority, holder.policy, &holder.label)
+            == (job.environment, job.lane, job.priority, job.policy, &job.label);
         let is_as_due = (holder.not_before, holder.expires_at) == (job.not_before, job.expires_at);
         if self.is_uncalled(&holder) {
             self.cancel_uncalled(&mut holder)?;

@@ -90,7 +90,8 @@ impl Step<'_> {
         if !self.catch_up(Time(0))? {
             return Ok(Caller::Waiting(Some(self.now)));
         }
-        let Some(job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
+        let Some(mut job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
+        self.unnest_if_outlived(&mut job)?;
         let must_wait = !job.stage.is_eligible()
             || !job.ignores_pauses() && self.stoppage()?.is_some()
             || self.obstacle(&job, &job.lines())?.is_some()
@@ -99,6 +100,6 @@ impl Step<'_> {
             return Ok(Caller::Waiting(self.next_timer(Time(0))?));
         }
         let mut running = self.tx.running()?;
-        Ok(Caller::Started(Box::new(self.start(job, 0, &mut running)?)))
+        Ok(Caller::Started(Box::new(self.start(job, &mut running)?)))
     }
 }

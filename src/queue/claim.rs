@@ -32,7 +32,7 @@ impl Step<'_> {
             } else if let Some(obstacle) = self.obstacle(&job, &job.lines())? {
                 self.park(&mut job, obstacle.line)?;
             } else {
-                claims.push(self.start(job, limit, running)?);
+                claims.push(self.start(job, running)?);
                 continue;
             }
             passed_over += 1;
@@ -69,7 +69,7 @@ impl Step<'_> {
     }
 
     /// Turns a job that nothing stands in the way of into a running one, which holds all its lines.
-    pub(super) fn start(&mut self, mut job: Job, limit: u32, running: &mut Vec<Running>) -> Result<Claim> {
+    pub(super) fn start(&mut self, mut job: Job, running: &mut Vec<Running>) -> Result<Claim> {
         let (was, bench) = ((job.stage, job.lane), job.bench.clone());
         for need in self.step_out(&mut job)? {
             self.tx.join_line(&need, Turn::holding(job.id))?;
@@ -89,7 +89,6 @@ impl Step<'_> {
             attempt: job.attempts,
             lane: job.lane,
             owner: self.queue.presence.token(),
-            owner_limit: limit,
             seat: (0..).zip(seats).take_while(|(lowest, seat)| lowest == seat).count() as u32,
             started_at: self.now,
             deadline: self.settings.policy_for(&job).timeout.map(|timeout| self.now + timeout),

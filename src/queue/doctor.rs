@@ -66,6 +66,7 @@ impl Step<'_> {
         }
         if job.stage == Stage::Running {
             let is_crowded = job.is_exclusive()
+                && job.host.is_none()
                 && self.tx.count_in([Stage::Running], &Lane::DISPATCHED) > u64::from(!job.is_run_by_caller());
             return Ok(is_crowded.then_some("is exclusive but does not run alone"));
         }

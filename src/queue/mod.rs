@@ -85,6 +85,8 @@ pub struct Queue {
     has_flag: Cell<bool>,
     /// Whether the write-ahead log may still hold an environment that this process has erased.
     has_erased: Cell<bool>,
+    /// The limit by which others know this process as a dispatcher.
+    shown_limit: Cell<u32>,
     /// Stands in for the system clock.
     fixed_time: Cell<Option<Time>>,
     was_created: bool,
@@ -131,6 +133,7 @@ impl Queue {
             joined: RefCell::default(),
             has_flag: Cell::new(false),
             has_erased: Cell::new(false),
+            shown_limit: Cell::new(0),
             fixed_time: Cell::new(None),
             was_created: false,
         };

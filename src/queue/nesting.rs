@@ -88,8 +88,16 @@ impl Step<'_> {
                 "an exclusive run inside job {host} would wait for that job for ever; make job {host} exclusive instead"
             )));
         }
-        job.needs.retain(|need| hosts.is_empty() || !need.line.is_instance());
         Ok(())
+    }
+
+    /// A nested `run` that is still waiting when the job around it ends has no more rights than any other.
+    pub(super) fn unnest_if_outlived(&mut self, job: &mut Job) -> Result<()> {
+        let Some(host) = job.host else { return Ok(()) };
+        if self.tx.running_attempt(host)?.is_some_and(|running| running.started_at <= job.enqueued_at) {
+            return Ok(());
+        }
+        self.renumber(job, |job| job.host = None)
     }
 
     pub(super) fn refuse_deadlock(&self, id: JobId, hosts: &[Job]) -> Result<()> {
@@ -138,13 +146,10 @@ impl Step<'_> {
         let presence = &self.queue.presence;
         let mut slots = self.tx.running()?;
         slots.retain(|running| running.lane != Lane::Caller);
-        let limit = slots.iter().map(|running| running.owner_limit as usize).max().unwrap_or(0);
-        let mut owners: Vec<_> = slots.iter().map(|running| running.owner).collect();
-        owners.sort_unstable();
-        owners.dedup();
+        let in_use = slots.len();
         slots.retain(|running| running.job == slotted.id || presence.others_do(Duty::Stalling(running.job)));
-        // A dispatcher that has nothing running may have a higher limit.
-        let are_all_stalled = slots.len() >= limit && presence.other_dispatchers() <= owners.len();
+        let are_all_stalled =
+            slots.len() == in_use && presence.other_dispatchers() > 0 && !presence.others_have_room(in_use as u32);
         let in_lane = slots.iter().filter(|running| running.lane == job.lane).count();
         Ok(are_all_stalled || self.settings.lane_cap(job.lane).is_some_and(|cap| in_lane >= cap as usize))
     }

@@ -56,12 +56,20 @@ impl Step<'_> {
         }
         if count(Stage::Behind) > 0 {
             let eligible = self.tx.first_pending([Stage::Ready, Stage::Parked], &[Lane::Caller], 64)?;
-            let mut callers: Vec<JobId> =
+            let mut movers: Vec<JobId> =
                 eligible.into_iter().filter(|_| next_starts || !running.is_empty()).map(Turn::job).collect();
-            callers.extend(running.iter().map(|attempt| attempt.job));
+            movers.extend(running.iter().map(|attempt| attempt.job));
+            let resting = [Stage::Cooling].into_iter().chain(retries_soon.then_some(Stage::Retrying));
+            for turn in self.tx.first_pending(resting, Lane::VARIANTS, 64)? {
+                let job = self.tx.job(turn.job())?;
+                let is_soon = job.stage == Stage::Cooling || job.not_before <= Some(self.now + RETRY_HORIZON);
+                movers.extend(
+                    (is_soon && self.stoppage()?.is_none() && self.queue.is_served(job.id, job.lane)).then_some(job.id),
+                );
+            }
             let others_move = running.iter().any(|attempt| attempt.lane != Lane::Caller)
                 || first.is_some_and(|job| job.lane != Lane::Caller) && next_starts;
-            if others_move || self.has_followers(&callers)? {
+            if others_move || self.has_followers(&movers)? {
                 return Ok(Outlook::Stay);
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Queue, Step};
-use crate::model::{Error, JobId, Result, Selection, Stage, Turn, limits};
+use crate::model::{Error, Job, JobId, Result, Selection, Stage, Turn, limits};
 
 impl Queue {
     /// Gives pending jobs a new priority, all of them or none.
@@ -28,7 +28,7 @@ impl Queue {
                     )));
                 }
             }
-            ids.into_iter().try_for_each(|id| step.move_job(id, priority))
+            ids.into_iter().try_for_each(|id| step.renumber(&mut step.tx.job(id)?, |job| job.priority = priority))
         })
     }
 }
@@ -60,19 +60,19 @@ impl Step<'_> {
         Ok(None)
     }
 
-    fn move_job(&mut self, id: JobId, priority: i32) -> Result<()> {
-        let mut job = self.tx.job(id)?;
+    /// Gives a pending job the place that it has after this change.
+    pub(super) fn renumber(&mut self, job: &mut Job, change: impl FnOnce(&mut Job)) -> Result<()> {
         let old = job.turn;
         // In two moves, so that it does not find its own old place ahead of it in its source.
-        self.shift(&mut job, |_, job| {
-            job.priority = priority;
-            job.number(id);
+        self.shift(job, |_, job| {
+            change(job);
+            job.number(job.id);
             job.choose_lane();
             job.stage = if job.not_before.is_some() { job.stage } else { Stage::Behind };
             Ok(())
         })?;
-        self.settle_successor(&job)?;
-        self.settle(&mut job)?;
+        self.settle_successor(job)?;
+        self.settle(job)?;
         self.settle_first(job.source.as_deref(), old.priority_start())
     }
 }

@@ -62,21 +62,38 @@ impl Queue {
 
     /// Makes this process a dispatcher for these lanes. With `unless_running` it declines, and says so, if another
     /// one claims from all lanes.
-    pub(crate) fn begin_dispatching(&self, lanes: &[Lane], unless_running: bool) -> Result<bool> {
-        let presence = &self.presence;
+    pub(crate) fn begin_dispatching(
+        &self,
+        lanes: &[Lane],
+        limit: Option<NonZeroU32>,
+        unless_running: bool,
+    ) -> Result<bool> {
         let begin = || {
-            if unless_running && presence.others_do(Duty::ClaimingAll) {
+            if unless_running && self.presence.others_do(Duty::ClaimingAll) {
                 return Ok(false);
             }
-            presence.share(Duty::Dispatching(presence.token()))?;
-            lanes.iter().try_for_each(|&lane| presence.share(Duty::Claiming(lane)))?;
-            Ok(true)
+            self.shown_limit.set(0);
+            self.show_limit(limit)?;
+            self.presence.share(Duty::Dispatching(self.presence.token()))?;
+            self.show_lanes(lanes).map(|()| true)
         };
-        let has_all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane));
-        let announce =
-            |began| if began && has_all { presence.share(Duty::ClaimingAll).map(|()| true) } else { Ok(began) };
         // The write lock settles which of two that start together is first.
-        if unless_running { self.write(|_| announce(begin()?)) } else { announce(begin()?) }
+        if unless_running { self.write(|_| begin()) } else { begin() }
+    }
+
+    pub(crate) fn show_lanes(&self, lanes: &[Lane]) -> Result<()> {
+        let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Duty::ClaimingAll);
+        lanes.iter().map(|&lane| Duty::Claiming(lane)).chain(all).try_for_each(|duty| self.presence.share(duty))
+    }
+
+    /// Lets others see this dispatcher's limit, which may follow the configuration.
+    pub(crate) fn show_limit(&self, limit: Option<NonZeroU32>) -> Result<()> {
+        let limit = limit.unwrap_or(self.settings().parallel).get();
+        if self.shown_limit.get() != limit {
+            self.presence.share(Duty::Filling(limit))?;
+            self.presence.give_up(Duty::Filling(self.shown_limit.replace(limit)));
+        }
+        Ok(())
     }
 }
 

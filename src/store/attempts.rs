@@ -7,9 +7,9 @@ use crate::model::{Attempt, JobId, Result, Running, Stage};
 
 impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
-        let Running { job, attempt, lane, owner, owner_limit, seat, started_at, deadline, .. } = running;
-        let values = (job, attempt, lane, owner, owner_limit, seat, started_at, deadline);
-        self.run("INSERT INTO running VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0, NULL)", values).map(drop)
+        let Running { job, attempt, lane, owner, seat, started_at, deadline, .. } = running;
+        let values = (job, attempt, lane, owner, seat, started_at, deadline);
+        self.run("INSERT INTO running VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, NULL)", values).map(drop)
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
@@ -50,21 +50,8 @@ impl Tx<'_> {
 }
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
-    let (job, attempt, lane, owner, owner_limit, seat, started_at, deadline, stop_requested, percent, progress) =
-        row.try_into()?;
-    Ok(Running {
-        job,
-        attempt,
-        lane,
-        owner,
-        owner_limit,
-        seat,
-        started_at,
-        deadline,
-        stop_requested,
-        percent,
-        progress,
-    })
+    let (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress) = row.try_into()?;
+    Ok(Running { job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress })
 }
 
 fn read_attempt(row: &Row<'_>) -> rusqlite::Result<Attempt> {

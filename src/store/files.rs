@@ -174,7 +174,7 @@ impl Files {
         options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
         let file = options.open(&path).or_else(|error| match error.kind() {
             io::ErrorKind::PermissionDenied if self.mode != 0o600 => Err(Error::Unusable(format!(
-                "{} is not shared yet; it will be once its owner has run any padq command on the queue",
+                "{} is not shared yet; it will be once its owner, as a member of the group, has run any padq command on the queue",
                 self.root.display()
             ))),
             _ => self.create_with(&path, &mut options),

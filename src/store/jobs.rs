@@ -52,13 +52,13 @@ impl Tx<'_> {
             job.id, job.stage, job.lane, job.turn, job.bench, job.not_before, job.expires_at, job.caller, job.key,
             job.fingerprint, job.environment, job.overrides, job.attempts, job.failures, job.outages, job.preview,
             job.has_cooled, job.priority, job.source, encode_needs(&job.needs), job.note, job.started_at, job.finished_at,
-            job.has_parents,
+            job.has_parents, job.host,
         ];
         self.run(
             "UPDATE OR FAIL jobs SET stage = ?2, lane = ?3, turn = ?4, bench = ?5, not_before = ?6, expires_at = ?7,
              caller = ?8, key = ?9, fingerprint = ?10, environment = ?11, overrides = ?12, attempts = ?13,
              failures = ?14, outages = ?15, preview = ?16, has_cooled = ?17, priority = ?18, source = ?19,
-             needs = ?20, note = ?21, started_at = ?22, finished_at = ?23, has_parents = ?24 WHERE id = ?1",
+             needs = ?20, note = ?21, started_at = ?22, finished_at = ?23, has_parents = ?24, host = ?25 WHERE id = ?1",
             values,
         )?;
         self.account(job, was.0, was.1, -1);

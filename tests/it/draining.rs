@@ -117,3 +117,31 @@ fn a_drain_inside_a_job_does_not_wait_for_that_job() {
     sandbox.ok("drain --max-jobs 1");
     assert_eq!(sandbox.count("succeeded"), 2);
 }
+
+#[test]
+fn a_drain_that_an_error_keeps_from_claiming_lets_its_jobs_finish_and_says_so() {
+    let sandbox = Sandbox::configured("parallel = 1");
+    sandbox.hold("a");
+    sandbox.shell("padq enqueue ./job a; padq enqueue true; rmdir q.db.d/payloads; touch q.db.d/payloads").exits(0);
+    let drain = sandbox.start("drain");
+    sandbox.await_trace("+a");
+    sandbox.write("q.db.d/inbox/a.nse", crate::legacy::event("", &"x".repeat(5000)));
+    drain.await_stderr("nothing new starts");
+    sandbox.release("a");
+    drain.exits(74);
+    assert_eq!(sandbox.column("state"), json!(["succeeded", "pending"]));
+}
+
+#[test]
+fn a_drain_that_is_about_to_leave_still_takes_a_job_that_another_left_to_it() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .shell("seq 5000 | padq enqueue --each - true; padq cancel --all; padq config set keep_finished 0s")
+        .exits(0);
+    let mut pruning = sandbox.start("drain");
+    crate::support::until("it prunes", || sandbox.count("cancelled") < 4000 || !pruning.is_running());
+    sandbox.enqueue("./job late");
+    sandbox.ok("drain --unless-running");
+    pruning.exits(0);
+    assert_eq!(sandbox.starts(), "late");
+}

@@ -170,5 +170,6 @@ fn replace_takes_over_whenever_anything_differs() {
     assert_eq!([enqueue("--replace", "a").stdout, enqueue("--replace", "a").stdout], ["1\n", "1\n"]);
     assert_eq!(enqueue("", "b").says("keeps its own environment").stdout, "1\n");
     assert_eq!([enqueue("--replace", "b").stdout, enqueue("--replace --delay 1h", "b").stdout], ["2\n", "3\n"]);
+    assert_eq!([enqueue("--replace", "b").stdout, enqueue("--replace --lane slow", "b").stdout], ["4\n", "5\n"]);
     sandbox.ok("doctor");
 }

@@ -163,3 +163,31 @@ fn while_paused_passes_the_backlog_but_not_what_runs() {
     }
     assert_eq!(sandbox.trace(), "+a -a +manual -manual");
 }
+
+#[test]
+fn a_nested_run_that_outlives_its_job_waits_like_any_other() {
+    let sandbox = Sandbox::new();
+    for name in ["holder", "host"] {
+        sandbox.hold(name);
+    }
+    let holder = call(&sandbox, 1, "--lock x ./job holder");
+    let host = call(&sandbox, 2, "-c 'setsid padq run --lock x ./job nested & ./job host'");
+    sandbox.await_job(3, "waiting_for", "lock");
+    sandbox.ok("pause");
+    sandbox.release("host");
+    host.exits(0);
+    sandbox.release("holder");
+    holder.exits(0);
+    sandbox.await_job(3, "waiting_for", "pause");
+    sandbox.shell("padq doctor; padq resume; padq wait 3").exits(0);
+}
+
+#[test]
+fn a_drain_stays_for_a_job_behind_a_run_that_is_between_retries() {
+    let sandbox = Sandbox::new();
+    let caller = call(&sandbox, 1, "--source s --retries 1 --retry-delay 500ms false");
+    sandbox.enqueue("--source s true");
+    sandbox.ok("drain");
+    caller.exits(1);
+    assert_eq!(sandbox.job(2)["state"], "succeeded");
+}

@@ -153,3 +153,15 @@ fn a_job_is_not_pruned_before_its_waiter_has_seen_it() {
     waiter.exits(0);
     drain.exits(0);
 }
+
+#[test]
+fn a_nested_wait_is_judged_by_the_limits_of_all_live_dispatchers() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("padq enqueue --wait --drain true");
+    sandbox.ok("drain -j 1");
+    sandbox.ok("config set parallel 1");
+    let drains = [(); 2].map(|()| sandbox.start("drain --follow"));
+    sandbox.await_dispatchers(2);
+    sandbox.exits(1, "enqueue --wait padq enqueue --wait true").says("deadlock");
+    drop(drains);
+}

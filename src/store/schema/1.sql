@@ -48,7 +48,7 @@ CREATE TABLE lines (line TEXT, mode INTEGER, turn INTEGER, PRIMARY KEY (line, mo
 
 CREATE TABLE running (
   job INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, lane INTEGER NOT NULL, owner INTEGER NOT NULL,
-  owner_limit INTEGER NOT NULL, seat INTEGER NOT NULL, started_at INTEGER NOT NULL, deadline INTEGER,
+  seat INTEGER NOT NULL, started_at INTEGER NOT NULL, deadline INTEGER,
   stop_requested INTEGER NOT NULL, percent INTEGER NOT NULL, progress TEXT
 );
 
