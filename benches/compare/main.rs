@@ -38,4 +38,5 @@ fn main() {
         println!("\n## {name}");
         section();
     }
+    std::fs::remove_dir_all(place::root()).unwrap();
 }

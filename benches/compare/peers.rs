@@ -18,15 +18,8 @@ pub fn list_rate(place: &Place, jobs: usize, line: &str) -> f64 {
 }
 
 pub fn throughput() {
-    // Kept to the end: deleting thousands of logs would slow down whichever side comes next.
     let place = &Place::new();
-    let used = &std::cell::RefCell::new(Vec::new());
-    let fresh = |work: &dyn Fn(&Place) -> f64| {
-        let place = Place::new();
-        let result = work(&place);
-        used.borrow_mut().push(place);
-        result
-    };
+    let fresh = |work: &dyn Fn(&Place) -> f64| work(&Place::new());
     let mut sides =
         vec![side("padq", || fresh(&|place| JOBS as f64 / (place.fill(JOBS, "") + place.time("padq drain -q -j 4"))))];
     for kind in Kind::installed() {
@@ -44,7 +37,7 @@ pub fn throughput() {
             side("GNU parallel", || list_rate(place, JOBS / 10, "parallel --will-cite -j4 -a list /bin/true"))
         }),
     );
-    compare("from a list to done, 4 slots", &in_turns(3, sides), "task-spooler", per_second);
+    compare("from a list to done, 4 slots", &in_turns(5, sides), "task-spooler", per_second);
 
     let drain = |program: &'static str| {
         move || {

@@ -12,11 +12,15 @@ use tempfile::TempDir;
 
 use crate::measure::usage;
 
-/// It is under the build folder, because `/tmp` is often in memory, where a sync costs nothing.
-pub struct Place(TempDir);
+pub struct Place(PathBuf);
 
 /// Is asked to end, and waited for, when dropped.
 pub struct Background(pub Child);
+
+/// Under the build folder, because `/tmp` is often in memory, where a sync costs nothing.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("compare")
+}
 
 pub fn find(program: &str) -> Option<PathBuf> {
     if program == "padq" {
@@ -33,7 +37,8 @@ pub fn until(mut condition: impl FnMut() -> bool) {
 
 impl Place {
     pub fn new() -> Self {
-        Self(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+        std::fs::create_dir_all(root()).unwrap();
+        Self(TempDir::new_in(root()).unwrap().keep())
     }
 
     /// One whose queue exists.
@@ -44,15 +49,15 @@ impl Place {
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.0.as_path().join(name)
     }
 
     /// `line` is split as a shell would.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
         let mut command = Command::new(find(&words[0]).unwrap());
-        command.args(&words[1..]).current_dir(self.0.path()).env_clear().env("PATH", "/usr/bin:/bin");
-        command.envs(["HOME", "TMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, self.0.path())));
+        command.args(&words[1..]).current_dir(self.0.as_path()).env_clear().env("PATH", "/usr/bin:/bin");
+        command.envs(["HOME", "TMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, self.0.as_path())));
         command.envs(
             [("PADQ_QUEUE", "q.db"), ("TS_SOCKET", "ts"), ("NQDIR", "nq")].map(|(name, file)| (name, self.path(file))),
         );
@@ -95,6 +100,16 @@ impl Place {
     /// Returns once such a job has started.
     pub fn meet(&self) -> File {
         File::options().write(true).open(self.path("gate")).unwrap()
+    }
+}
+
+/// Only the large files go at once. After thousands of small ones are deleted, ext4 can be slow to create any for
+/// minutes, which would hit whichever side comes next.
+impl Drop for Place {
+    fn drop(&mut self) {
+        for name in ["q.db", "copy.db", "batch", "payload"] {
+            let _ = std::fs::remove_file(self.path(name));
+        }
     }
 }
 
