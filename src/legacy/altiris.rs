@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{fs, thread};
 
 use walkdir::WalkDir;
 
 use super::event::{self, Flaw, Folder};
 use super::importer::{Importer, Item};
-use crate::model::{Result, text};
+use crate::model::{IoContext, Result, Size, text};
 use crate::queue::Arrival;
 
 /// How much of a `.log` becomes the reason of a failed job.
 const REASON: u64 = 2000;
+const READ_AHEAD: usize = 128;
 
 pub fn is_queue(root: &Path) -> bool {
     let is_telling = |name: &OsStr| Folder::of(name).is_evt() || event::is_event_name(name);
@@ -47,22 +49,32 @@ pub fn import(root: &Path, importer: &mut Importer<'_>) -> Result<()> {
         a_time.cmp(b_time).then_with(|| (a.file_name(), a).cmp(&(b.file_name(), b)))
     });
 
-    for (done, (_, path)) in events.iter().enumerate() {
-        importer.make_way()?;
-        // `a.nse` is explained by `a.nse.log` or `a.log`.
-        let mut log = || {
-            [path.clone(), path.with_extension("")]
-                .iter()
-                .find_map(|key| logs.remove(&key.as_os_str().to_ascii_lowercase()))
+    // One core reads events while the other stores them.
+    let (subject, cap) = (importer.options.subject.as_str(), importer.queue.settings().max_queue_size);
+    thread::scope(|scope| {
+        let (sender, items) = mpsc::sync_channel(READ_AHEAD);
+        let (events, logs) = (&events, &mut logs);
+        let reader = move || {
+            events.iter().try_for_each(|(_, path)| {
+                // `a.nse` is explained by `a.nse.log` or `a.log`.
+                let keys =
+                    || [path.clone(), path.with_extension("")].map(|key| key.into_os_string().to_ascii_lowercase());
+                let failure = exception(root, path).map(|why| (why, keys().iter().find_map(|key| logs.remove(key))));
+                sender.send(read(path, failure, subject, cap)).ok()
+            })
         };
-        let failure = exception(root, path).map(|exception| (exception, log()));
-        match read(path, failure, importer) {
-            Ok(item) => drop(importer.add(item)?),
-            Err(Flaw::CutShort) => importer.problem(path.display(), "it is empty or cut short"),
-            Err(Flaw::Bad(reason)) => importer.problem(path.display(), reason),
+        thread::Builder::new().spawn_scoped(scope, reader).on_queue("start a thread for", importer.queue.path())?;
+        for (done, (item, (_, path))) in items.into_iter().zip(events).enumerate() {
+            importer.make_way()?;
+            match item {
+                Ok(item) => drop(importer.add(item)?),
+                Err(Flaw::CutShort) => importer.problem(path.display(), "it is empty or cut short"),
+                Err(Flaw::Bad(reason)) => importer.problem(path.display(), reason),
+            }
+            importer.advance(done + 1, events.len());
         }
-        importer.advance(done + 1, events.len());
-    }
+        Result::<()>::Ok(())
+    })?;
     logs.keys().for_each(|_| importer.skip("a .log without its event"));
     Ok(())
 }
@@ -82,12 +94,11 @@ fn exception(root: &Path, path: &Path) -> Option<String> {
     Some(if between.is_empty() { "it was in a Bad folder".into() } else { between.into() })
 }
 
-fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, importer: &Importer<'_>) -> Result<Item, Flaw> {
+fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, subject: &str, cap: Size) -> Result<Item, Flaw> {
     let unreadable = |error: std::io::Error| Flaw::Bad(error.to_string());
     let file = event::open(path).map_err(unreadable)?;
     let metadata = file.metadata().map_err(unreadable)?;
-    let event =
-        event::read(path, file, &metadata, &importer.options.subject, importer.queue.settings().max_queue_size)?;
+    let event = event::read(path, file, &metadata, subject, cap)?;
     let mut files = vec![path.to_owned()];
     let arrival = failure.map_or(Arrival::Pending, |(exception, log)| {
         let mut said = Vec::new();

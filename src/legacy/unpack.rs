@@ -19,7 +19,7 @@ pub fn is_gzip(file: &File) -> bool {
 }
 
 /// The file's content from its start, unpacked.
-pub fn content(mut file: File) -> io::Result<Box<dyn Read>> {
+pub fn content(mut file: File) -> io::Result<Box<dyn Read + Send>> {
     file.rewind()?;
     Ok(if is_gzip(&file) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
 }

@@ -23,7 +23,7 @@ pub enum Payload {
     /// What this file holds when the job is enqueued.
     File(PathBuf),
     /// All that this reader gives.
-    Stream(Box<dyn Read>),
+    Stream(Box<dyn Read + Send>),
 }
 
 /// A job that must succeed first.

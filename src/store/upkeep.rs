@@ -10,7 +10,7 @@ impl Store {
 
     /// Lets one large transaction keep the indexes that it works on in memory.
     pub fn enlarge_cache(&self) -> Result<()> {
-        self.pragma("PRAGMA cache_size = -40000")
+        self.pragma("PRAGMA cache_size = -56000")
     }
 
     /// Empties the write-ahead log, which still holds what was erased from the file. It does not wait for
