@@ -120,14 +120,7 @@ impl Handler {
         for command in self.commands() {
             limits::check_command(&Argv::new(command.words())?)?;
         }
-        self.locks.iter().chain(&self.shared_locks).try_for_each(|name| limits::check_name("padlock name", name))?;
-        if self.locks.len() + self.shared_locks.len() > limits::PADLOCKS {
-            return Err(Error::Invalid(format!("a job may have {} padlocks at most", limits::PADLOCKS)));
-        }
-        if self.lane == Some(Lane::Caller) {
-            return Err(Error::Invalid("the lane 'caller' is only for `padq run`".into()));
-        }
-        self.priority.map_or(Ok(()), limits::check_priority)?;
+        limits::check_order(&self.locks, &self.shared_locks, self.lane, self.priority)?;
         self.overrides().encode()?;
         self.policy().check()
     }

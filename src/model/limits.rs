@@ -1,6 +1,6 @@
 //! Bounds on input, set well above real use. `docs/limits.md` states them for users.
 
-use super::{Argv, Error, Result};
+use super::{Argv, Error, Lane, Result};
 
 /// Priorities run from minus this to plus this.
 pub const PRIORITY: i32 = 1_000_000;
@@ -46,6 +46,18 @@ fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
         return Err(Error::Invalid(format!("the {what} contains a NUL character")));
     }
     Ok(())
+}
+
+/// What decides a job's place, whether it comes from flags or from the configuration.
+pub fn check_order(locks: &[String], shared_locks: &[String], lane: Option<Lane>, priority: Option<i32>) -> Result<()> {
+    locks.iter().chain(shared_locks).try_for_each(|name| check_name("padlock name", name))?;
+    if locks.len() + shared_locks.len() > PADLOCKS {
+        return Err(Error::Invalid(format!("a job may have {PADLOCKS} padlocks at most")));
+    }
+    if lane == Some(Lane::Caller) {
+        return Err(Error::Invalid("the lane 'caller' is only for `padq run`".into()));
+    }
+    priority.map_or(Ok(()), check_priority)
 }
 
 pub fn check_priority(priority: i32) -> Result<()> {

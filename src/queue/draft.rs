@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Batch;
 use crate::model::{
-    Argv, ClockSettings, Environment, Error, Fields, Handler, IoContext, Job, JobSpec, Lane, Need, Parent, Payload,
-    Preview, Result, Size, StoredPayload, Template, Work, limits,
+    Argv, ClockSettings, Environment, Error, Fields, Handler, IoContext, Job, JobSpec, Need, Parent, Payload, Preview,
+    Result, Size, StoredPayload, Template, Work, limits,
 };
 
 /// A checked job without an id.
@@ -198,17 +198,10 @@ impl Batch<'_> {
 }
 
 fn check(spec: &JobSpec) -> Result<()> {
-    spec.locks.iter().chain(&spec.shared_locks).try_for_each(|name| limits::check_name("padlock name", name))?;
-    if spec.locks.len() + spec.shared_locks.len() > limits::PADLOCKS {
-        return Err(Error::Invalid(format!("a job may have {} padlocks at most", limits::PADLOCKS)));
-    }
+    limits::check_order(&spec.locks, &spec.shared_locks, spec.lane, spec.priority)?;
     spec.key.as_deref().map_or(Ok(()), |key| limits::check_name("key", key))?;
     if spec.replace && spec.key.is_none() {
         return Err(Error::Invalid("replace needs a key, which says what to replace".into()));
     }
-    if spec.lane == Some(Lane::Caller) {
-        return Err(Error::Invalid("the lane 'caller' is only for `padq run`".into()));
-    }
-    spec.priority.map_or(Ok(()), limits::check_priority)?;
     spec.policy.check()
 }
