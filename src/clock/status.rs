@@ -38,7 +38,6 @@ pub struct NextFiring {
 }
 
 const SKIPS_SHOWN: usize = 20;
-const NEVER: Time = Time(i64::MAX);
 
 impl Queue {
     /// One clock, or all.
@@ -58,7 +57,7 @@ impl Queue {
             let mut skips = step.tx.skips(clock, usize::MAX)?;
             skips.retain(|skip| skip.missed_times == 0);
             skips.sort_by_key(|skip| skip.from);
-            skips.iter().try_fold(Time(i64::MIN), |written, skip| {
+            skips.iter().try_fold(Time::EARLIEST, |written, skip| {
                 step.tx.write_events(
                     clock,
                     &EventSpan { times: skip.from.max(written)..skip.until, batch: None },
@@ -76,7 +75,7 @@ impl Step<'_> {
         let (position, quantum) = (clock.hands.position, clock.settings.quantum);
         let mut next_firings = Vec::new();
         for track in clock.tracks()? {
-            let Some(due_at) = clock.next(&self.tx, &track, NEVER)? else { continue };
+            let Some(due_at) = clock.next(&self.tx, &track, Time::NEVER)? else { continue };
             for (rule, settings) in track.rules {
                 let command = settings.command.words().into_iter().map(String::from).collect();
                 next_firings.push(NextFiring { rule, command, due_at, fires_at: clock.floor(due_at) + quantum });
@@ -99,7 +98,7 @@ impl Step<'_> {
             lag_quanta,
             message,
             paused: hold.is_some(),
-            events_waiting: self.tx.count_events(clock.name, &(position..NEVER))?,
+            events_waiting: self.tx.count_events(clock.name, &(position..Time::NEVER))?,
             next_firings,
             skips: self.tx.skips(clock.name, SKIPS_SHOWN)?,
         })

@@ -71,7 +71,7 @@ impl Bench {
     }
 
     fn drain(&self) -> String {
-        self.drain_to(Time(i64::MAX), 0)
+        self.drain_to(Time::NEVER, 0)
     }
 
     fn skips(&self) -> Vec<(String, u64, u64, u64)> {
@@ -194,7 +194,7 @@ fn a_paused_clock_lags_and_a_failed_firing_keeps_its_events_for_a_replay() {
     bench.queue.pause(&clock, None, None).unwrap();
     assert_eq!(bench.at(60).drain(), "");
     bench.queue.resume(&clock).unwrap();
-    assert_eq!(bench.drain_to(Time(i64::MAX), 1), "h@0[1]");
+    assert_eq!(bench.drain_to(Time::NEVER, 1), "h@0[1]");
     bench.at(600).queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
     bench.queue.replay_failed(&crate::model::Selection::Matching(Default::default()), false, false).unwrap();
     assert_eq!(bench.drain(), "h@0[1]");

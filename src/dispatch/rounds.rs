@@ -44,7 +44,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
     pub fn new(queue: &'a mut Queue, options: &'a DrainOptions, hosts: Vec<JobId>, feed: F) -> Self {
         Self {
             hosts,
-            horizon: if options.follow { Time(i64::MAX) } else { queue.now() },
+            horizon: if options.follow { Time::NEVER } else { queue.now() },
             slots: Slots::default(),
             orders: Vec::new(),
             chores: Chores::new(feed),

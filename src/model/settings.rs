@@ -165,6 +165,11 @@ impl Settings {
         Ok(())
     }
 
+    /// A dispatcher's limit: its own, or else `parallel`.
+    pub fn slots(&self, own: Option<NonZeroU32>) -> u32 {
+        own.unwrap_or(self.parallel).get()
+    }
+
     pub fn lane_cap(&self, lane: Lane) -> Option<u32> {
         let LaneCaps { priority, fast, normal, slow, large } = self.lanes;
         Some([priority, fast, normal, slow, large, 0][lane as usize]).filter(|cap| *cap > 0)

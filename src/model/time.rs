@@ -11,6 +11,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Time(pub(crate) i64);
 
 impl Time {
+    /// Before and after every instant that occurs, for a bound that lets nothing or everything through.
+    pub(crate) const EARLIEST: Self = Self(i64::MIN);
+    pub(crate) const NEVER: Self = Self(i64::MAX);
+
     /// What the system clock reads.
     pub fn now() -> Self {
         Timestamp::now().into()

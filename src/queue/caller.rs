@@ -87,7 +87,7 @@ impl Queue {
 
 impl Step<'_> {
     fn try_start(&mut self, id: JobId) -> Result<Caller> {
-        if !self.catch_up(Time(0))? {
+        if !self.catch_up(Time::EARLIEST)? {
             return Ok(Caller::Waiting(Some(self.now)));
         }
         let Some(mut job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
@@ -97,7 +97,7 @@ impl Step<'_> {
             || self.obstacle(&job, &job.lines())?.is_some()
             || self.instance_obstacle(&job)?.is_some();
         if must_wait {
-            return Ok(Caller::Waiting(self.next_timer(Time(0))?));
+            return Ok(Caller::Waiting(self.next_timer(Time::EARLIEST)?));
         }
         let mut running = self.tx.running()?;
         Ok(Caller::Started(Box::new(self.start(job, &mut running)?)))

@@ -15,7 +15,7 @@ const PARKED_PER_STEP: usize = 2000;
 impl Step<'_> {
     /// Fills free slots in start order. Also says whether it stopped early and should be called again.
     pub(super) fn claim(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<(Vec<Claim>, bool)> {
-        let limit = claimant.limit.unwrap_or(self.settings.parallel).get();
+        let limit = self.settings.slots(claimant.limit);
         let mut claims = Vec::new();
         let mut passed_over = 0;
         while claims.len() < claimant.most && self.tx.count_in([Stage::Running], &Lane::DISPATCHED) < limit.into() {

@@ -31,18 +31,18 @@ impl Step<'_> {
         let due = self.tx.count_in(DUE, lanes);
         let retries_soon = self.tx.next_due(&[Stage::Retrying])?.is_some_and(|due| due <= self.now + RETRY_HORIZON);
         let has_retry = retries_soon && count(Stage::Retrying) > 0;
-        if let Some(stoppage) = self.stoppage()?.filter(|_| due > 0 || has_retry) {
-            return Ok(Outlook::Blocked(describe(&stoppage)));
+        let stoppage = self.stoppage()?;
+        if let Some(stoppage) = stoppage.as_ref().filter(|_| due > 0 || has_retry) {
+            return Ok(Outlook::Blocked(describe(stoppage)));
         }
         if has_retry || count(Stage::Previewing) + count(Stage::Cooling) > 0 {
             return Ok(Outlook::Stay);
         }
 
         // What is left can only be let through by jobs that others run.
-
         let first = self.tx.first_ready(Lane::VARIANTS)?;
         let first = first.map(|turn| self.tx.job(turn.job())).transpose()?;
-        let next_starts = self.stoppage()?.is_none()
+        let next_starts = stoppage.is_none()
             && first.as_ref().is_some_and(|job| !lanes.contains(&job.lane) && self.queue.is_served(job.id, job.lane));
         if due > 0 {
             return Ok(match first {
@@ -64,7 +64,7 @@ impl Step<'_> {
                 let job = self.tx.job(turn.job())?;
                 let is_soon = job.stage == Stage::Cooling || job.not_before <= Some(self.now + RETRY_HORIZON);
                 movers.extend(
-                    (is_soon && self.stoppage()?.is_none() && self.queue.is_served(job.id, job.lane)).then_some(job.id),
+                    (is_soon && stoppage.is_none() && self.queue.is_served(job.id, job.lane)).then_some(job.id),
                 );
             }
             let others_move = running.iter().any(|attempt| attempt.lane != Lane::Caller)

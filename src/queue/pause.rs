@@ -70,7 +70,7 @@ impl Queue {
                     return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
                 }
                 let ends_at = length.map(|length| step.now + length);
-                let lasts = |pause: &Pause| pause.ends_at.unwrap_or(Time(i64::MAX));
+                let lasts = |pause: &Pause| pause.ends_at.unwrap_or(Time::NEVER);
                 let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
                 match step.tx.find_pause(new.scope, &new.target, new.job)? {
                     Some(old) if lasts(&old) > lasts(&new) => {

@@ -15,7 +15,7 @@ impl Queue {
     /// their padlocks until their own processes are gone, and how many processes were asked after.
     pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
         self.write_if_needed(|step| {
-            step.catch_up(Time(0))?;
+            step.catch_up(Time::EARLIEST)?;
             let callers = step.tx.callers()?;
             for &caller in callers.iter().filter(|&&caller| !self.presence.is_alive(caller)) {
                 for id in step.tx.jobs_of_caller(caller)?.into_iter().rev() {

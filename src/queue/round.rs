@@ -88,7 +88,7 @@ impl Queue {
 
     /// Lets others see this dispatcher's limit, which may follow the configuration.
     pub(crate) fn show_limit(&self, limit: Option<NonZeroU32>) -> Result<()> {
-        let limit = limit.unwrap_or(self.settings().parallel).get();
+        let limit = self.settings().slots(limit);
         if self.shown_limit.get() != limit {
             self.presence.share(Duty::Filling(limit))?;
             self.presence.give_up(Duty::Filling(self.shown_limit.replace(limit)));
@@ -112,7 +112,7 @@ impl Step<'_> {
             (round.claims, has_more) = self.claim(claimant, &mut running)?;
             round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
             if round.may_preview {
-                let limit = claimant.limit.unwrap_or(self.settings.parallel).get() as usize;
+                let limit = self.settings.slots(claimant.limit) as usize;
                 round.previews =
                     self.wanted_previews(claimant.previewing, limit.saturating_sub(claimant.previewing.len()))?;
             }
@@ -163,7 +163,7 @@ impl Default for Claimant<'_> {
             wanted: None,
             previewing: &[],
             hosts: &[],
-            horizon: Time(i64::MAX),
+            horizon: Time::NEVER,
         }
     }
 }

@@ -43,7 +43,7 @@ impl Step<'_> {
 
     /// When [`Self::catch_up`] next has something to do.
     pub(super) fn next_timer(&self, horizon: Time) -> Result<Option<Time>> {
-        let pause = self.tx.ending_pauses(Time(i64::MAX), 1)?.pop().and_then(|pause| pause.ends_at);
+        let pause = self.tx.ending_pauses(Time::NEVER, 1)?.pop().and_then(|pause| pause.ends_at);
         let deferred = self.tx.next_due(&[Stage::Deferred])?.filter(|due| *due <= horizon);
         Ok([
             self.tx.next_due(&[Stage::Delayed, Stage::Retrying, Stage::Cooling])?,

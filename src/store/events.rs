@@ -74,7 +74,7 @@ impl Tx<'_> {
     pub fn delete_events(&self, clock: &str, before: Time, most: i64) -> Result<i64> {
         let mut deleted = 0;
         while deleted < most
-            && let Some((at, ids)) = self.first_batch(clock, &(Time(i64::MIN)..before))?
+            && let Some((at, ids)) = self.first_batch(clock, &(Time::EARLIEST..before))?
         {
             let end = ids.end.min(ids.start + most - deleted);
             self.run("DELETE FROM events WHERE id >= ? AND id < ?", (ids.start, end))?;
