@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Argv, ClockSettings, EnvironmentId, JobId, Lane, Line, Mode, Need, Policy, Stage, Time, Token, Turn};
 
-/// A job as it is stored. `store/schema/1.sql` describes each field.
+/// A job as it is stored. The steps in `store/schema/` describe each field.
 ///
 /// The serialized form is only what a batch spools before it takes the write lock.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +27,7 @@ pub struct Job {
     pub caller: Option<Token>,
     pub host: Option<JobId>,
     pub while_paused: bool,
+    pub nice: Option<i32>,
 
     #[serde(skip)]
     pub id: JobId,

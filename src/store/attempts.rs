@@ -9,7 +9,9 @@ impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
         let Running { job, attempt, lane, owner, seat, started_at, deadline, .. } = running;
         let values = (job, attempt, lane, owner, seat, started_at, deadline);
-        self.run("INSERT INTO running VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0, NULL)", values).map(drop)
+        let sql = "INSERT INTO running (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)";
+        self.run(sql, values).map(drop)
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {

@@ -9,7 +9,7 @@ impl Tx<'_> {
     }
 
     pub fn note_import(&self, origin: Origin, job: JobId) -> Result<()> {
-        self.run("INSERT INTO imports VALUES (?, ?)", (origin, job)).map(drop)
+        self.run("INSERT INTO imports (origin, job) VALUES (?, ?)", (origin, job)).map(drop)
     }
 
     pub fn forget_import(&self, origin: Origin) -> Result<()> {

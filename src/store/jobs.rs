@@ -34,11 +34,21 @@ impl Tx<'_> {
             job.subject, job.label, payload.map(|payload| payload.size), payload.and_then(|payload| payload.file.as_ref()),
             job.lane_is_fixed, job.has_parents, job.host, job.while_paused, policy.timeout, policy.retries,
             policy.retry_delay, policy.backoff, policy.hold_on_failure, job.details, job.command,
+            job.nice,
         ];
         // With OR FAIL SQLite keeps no journal to undo one statement; an error undoes the whole transaction anyway.
         self.run(
-            "INSERT OR FAIL INTO jobs VALUES
-             (?,?,?,?,?, ?,?,?,?,?, ?,?,0,0,0,?,?,?, ?,?,?,NULL,?,?, ?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?)",
+            "INSERT OR FAIL INTO jobs (
+               id, stage, lane, turn, bench,
+               not_before, expires_at, caller, key, fingerprint,
+               environment, overrides, preview, has_cooled, priority,
+               source, needs, note, finished_at, enqueued_at,
+               subject, label, payload_size, payload_file,
+               lane_is_fixed, has_parents, host, while_paused, timeout, retries,
+               retry_delay, backoff, hold_on_failure, details, command,
+               nice,
+               attempts, failures, outages
+             ) VALUES (?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?, 0,0,0)",
             values,
         )?;
         self.account(job, job.stage, job.lane, 1);
@@ -162,5 +172,6 @@ fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
         },
         details: row.get(37)?,
         command: row.get(38)?,
+        nice: row.get(40)?,
     })
 }

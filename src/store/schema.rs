@@ -9,7 +9,7 @@ pub const APPLICATION_ID: i32 = 0x7061_6471;
 pub const PAGE: u64 = 4096;
 
 /// Entry N takes a file from version N to N + 1. A released entry is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql"), include_str!("schema/2.sql")];
 
 pub const VERSION: u32 = MIGRATIONS.len() as u32;
 

@@ -22,6 +22,9 @@ pub enum Tally {
     LastEvent = 8,
     /// Places in lines that are shared.
     Sharers = 9,
+    /// A random number that tells this queue from any other that has had its path, and from its own backups.
+    #[expect(dead_code)]
+    QueueId = 10,
 }
 
 const FIRST_COUNT: usize = 16;

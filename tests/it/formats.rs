@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::support::{Sandbox, until};
 
 const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");
+const RELEASED: [u32; 1] = [1];
 
 /// The schema that a queue has once it is open, and its version.
 fn schema(sandbox: &Sandbox) -> (u32, String) {
@@ -15,7 +16,7 @@ fn schema(sandbox: &Sandbox) -> (u32, String) {
 #[test]
 fn a_queue_of_each_format_opens_whole_and_drains() {
     let current = schema(&Sandbox::configured(""));
-    for format in 1..=current.0 {
+    for format in RELEASED {
         let sandbox = Sandbox::new();
         sandbox
             .shell("cp -R \"$FROM/.\" .; chmod 600 q.db; padq doctor")
