@@ -1,7 +1,7 @@
 //! Starting jobs.
 
 use super::{Claimant, Duty, Step, Task};
-use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Turn};
+use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage};
 
 /// An attempt that is committed as running, for its owner to spawn.
 pub struct Claim {
@@ -71,9 +71,8 @@ impl Step<'_> {
     /// Turns a job that nothing stands in the way of into a running one, which holds all its lines.
     pub(super) fn start(&mut self, mut job: Job, running: &mut Vec<Running>) -> Result<Claim> {
         let (was, bench) = ((job.stage, job.lane), job.bench.clone());
-        for need in self.step_out(&mut job)? {
-            self.tx.join_line(&need, Turn::holding(job.id))?;
-        }
+        let lines = self.step_out(&mut job)?;
+        self.hold_lines(job.id, &lines)?;
         job.stage = Stage::Running;
         job.attempts += 1;
         job.started_at.get_or_insert(self.now);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Queue, Step};
-use crate::model::{Error, Filter, IoContext, Line, Result, Settings, State, limits, text};
+use crate::model::{Error, Filter, IoContext, Result, Settings, State, limits, text};
 
 /// The folders of `PATH.d` in which padq deletes files of its own accord.
 const OWN_FOLDERS: [&str; 3] = ["payloads", "flags", "logs"];
@@ -105,9 +105,7 @@ impl Step<'_> {
         self.wind_clocks(&mut settings)?;
         self.tx.save_settings(&settings)?;
         let before = std::mem::replace(&mut self.settings, Arc::new(settings));
-        for name in self.settings.locks.keys() {
-            self.wake(&Line::padlock(name))?;
-        }
+        self.apply_capacities()?;
         if before.handler != self.settings.handler {
             self.rebind_messages(&before)?;
         }

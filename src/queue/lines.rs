@@ -44,6 +44,16 @@ impl Step<'_> {
         Ok(())
     }
 
+    /// Makes a job a holder of these lines.
+    pub(super) fn hold_lines(&self, job: JobId, lines: &[Need]) -> Result<()> {
+        lines.iter().try_for_each(|need| self.tx.join_line(need, Turn::holding(job)))
+    }
+
+    /// Brings the lines up to date after the configuration has changed.
+    pub(super) fn apply_capacities(&self) -> Result<()> {
+        self.settings.locks.keys().try_for_each(|name| self.wake(&Line::padlock(name)))
+    }
+
     /// Takes a job out of the lines that it waits in or holds, and returns them.
     pub(super) fn step_out(&self, job: &mut Job) -> Result<Vec<Need>> {
         let turn = match job.stage {

@@ -37,7 +37,7 @@ impl Step<'_> {
                     return step.place(job);
                 }
                 // The line may have two holders now. It is free again when both have ended.
-                job.lines().iter().try_for_each(|need| step.tx.join_line(need, Turn::holding(job.id)))
+                step.hold_lines(job.id, &job.lines())
             })?;
             self.settle_successor(&job)?;
         }
