@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Turn;
+
 /// Something that jobs stand in line for: a padlock, a source or the instance mutex.
 ///
 /// The first character tells which, so that no user's name can collide with another kind.
@@ -72,4 +74,18 @@ impl Need {
         let instance = exclusive.then(|| Self::new(Line::instance(), Mode::Exclusive));
         alone.chain(shared).chain(instance).collect()
     }
+}
+
+/// How far down its line the units of a counted padlock reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cutoff {
+    /// The units that are held, or set aside for the earliest waiters.
+    pub units: u32,
+    /// The turn of the job that has the last of them.
+    pub last: Turn,
+}
+
+impl Cutoff {
+    /// Nobody has a unit.
+    pub const EMPTY: Self = Self { units: 0, last: Turn::FIRST };
 }

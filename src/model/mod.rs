@@ -38,7 +38,7 @@ pub use handler::Handler;
 pub use id::{JobId, Origin, Token, Turn};
 pub use job::{Job, Preview, StoredPayload};
 pub use lane::Lane;
-pub use line::{Line, Mode, Need};
+pub use line::{Cutoff, Line, Mode, Need};
 pub use pause::{Pause, Scope};
 pub use policy::{Backoff, Policy};
 pub use settings::Settings;

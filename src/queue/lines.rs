@@ -6,6 +6,8 @@
 //! time and no step touches a whole line. Benches are kept by lane so that a job that its lane's cap holds back
 //! swallows no other lane's wake-up.
 
+use std::collections::BTreeSet;
+
 use strum::VariantArray;
 
 use super::Step;
@@ -28,7 +30,7 @@ impl Step<'_> {
             job.not_before = Some(self.now + self.settings.lock_cooldown);
             return Ok(());
         }
-        lines.iter().try_for_each(|need| self.tx.join_line(need, job.turn))?;
+        lines.iter().try_for_each(|need| self.join_line(need, job.turn))?;
         (job.stage, job.bench) = match (obstacle, lines.into_iter().find(|need| need.mode == Mode::Shared)) {
             (Some(obstacle), _) => (Stage::Parked, Some(obstacle.line)),
             // Any number of sharers fit at once. Only the first is ready, or one exclusive job could make a
@@ -46,12 +48,19 @@ impl Step<'_> {
 
     /// Makes a job a holder of these lines.
     pub(super) fn hold_lines(&self, job: JobId, lines: &[Need]) -> Result<()> {
-        lines.iter().try_for_each(|need| self.tx.join_line(need, Turn::holding(job)))
+        lines.iter().try_for_each(|need| self.join_line(need, Turn::holding(job)))
     }
 
     /// Brings the lines up to date after the configuration has changed.
     pub(super) fn apply_capacities(&self) -> Result<()> {
-        self.settings.locks.keys().try_for_each(|name| self.wake(&Line::padlock(name)))
+        // A padlock that the configuration no longer names may still have a cutoff.
+        let mut lines = BTreeSet::from_iter(self.tx.lines_with_cutoffs()?);
+        lines.extend(self.settings.locks.keys().map(|name| Line::padlock(name)));
+        for line in &lines {
+            self.move_cutoff_to_capacity(line)?;
+            self.wake(line)?;
+        }
+        Ok(())
     }
 
     /// Takes a job out of the lines that it waits in or holds, and returns them.
@@ -62,9 +71,25 @@ impl Step<'_> {
             _ => return Ok(Vec::new()),
         };
         let lines = job.lines();
-        lines.iter().try_for_each(|need| self.tx.leave_line(need, turn))?;
+        lines.iter().try_for_each(|need| self.leave_line(need, turn))?;
         job.bench = None;
         Ok(lines)
+    }
+
+    fn join_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.tx.join_line(need, turn)?;
+        if self.is_unit_of_counted(need) {
+            self.count_taker_in(&need.line, turn)?;
+        }
+        Ok(())
+    }
+
+    fn leave_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.tx.leave_line(need, turn)?;
+        if self.is_unit_of_counted(need) {
+            self.count_taker_out(&need.line, turn)?;
+        }
+        Ok(())
     }
 
     pub(super) fn park(&mut self, job: &mut Job, line: Line) -> Result<()> {
@@ -109,9 +134,8 @@ impl Step<'_> {
     fn conflict(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
         // A nested `run` ignores all waiters: they may be waiting for the job that it is in.
         let turn = if turn.priority() == Turn::NESTED { Turn::FIRST_WAITER } else { turn };
-        let room = if mode == Mode::Shared { 1 } else { self.settings.capacity(line) as usize };
-        let takers = self.tx.ahead_in_line(line, Mode::Exclusive, turn, room)?;
-        let taker = takers.first().copied().filter(|_| takers.len() == room);
+        let has_unit = mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)?;
+        let taker = if has_unit { None } else { self.tx.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
         if mode == Mode::Shared || line.padlock_name().is_none() || taker.is_some_and(Turn::is_holding) {
             return Ok(taker);
         }

@@ -15,6 +15,7 @@ mod configure;
 mod copies;
 #[cfg(test)]
 mod costs;
+mod counted;
 mod doctor;
 mod draft;
 mod eligibility;

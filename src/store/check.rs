@@ -1,9 +1,11 @@
 //! Checks of the file and of what its tables say about each other.
 
+use std::collections::BTreeSet;
+
 use strum::VariantArray;
 
 use super::{Tally, Tx};
-use crate::model::{JobId, Lane, Line, Mode, Result, Stage, Turn};
+use crate::model::{Cutoff, JobId, Lane, Line, Mode, Result, Stage, Turn};
 
 /// What must never be found, and the query that would find it.
 const INVARIANTS: &[(&str, &str)] = &[
@@ -114,6 +116,26 @@ impl Tx<'_> {
         }
         if self.value::<i64>("SELECT 1 FROM aliases WHERE source IN (SELECT alias FROM aliases)", [])?.is_some() {
             findings.push("a merged source leads to another merged source".into());
+        }
+        findings.extend(self.misplaced_cutoffs()?);
+        Ok(findings)
+    }
+
+    fn misplaced_cutoffs(&self) -> Result<Vec<String>> {
+        let settings = self.settings()?;
+        let mut lines = BTreeSet::from_iter(self.lines_with_cutoffs()?);
+        lines.extend(settings.locks.keys().map(|name| Line::padlock(name)));
+        let mut findings = Vec::new();
+        for line in lines {
+            let capacity = settings.capacity(&line);
+            let takers = self.takers_after(&line, Turn::FIRST, capacity)?;
+            let expected = match takers.last() {
+                Some(&last) if capacity > 1 => Cutoff { units: takers.len() as u32, last },
+                _ => Cutoff::EMPTY,
+            };
+            if self.cutoff(&line)? != expected {
+                findings.push(format!("the kept count of the units of {line} does not match its line"));
+            }
         }
         Ok(findings)
     }

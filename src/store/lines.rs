@@ -1,7 +1,7 @@
 //! Who holds and who waits for padlocks, sources and the instance mutex.
 
 use super::{Tally, Tx};
-use crate::model::{Lane, Line, Mode, Need, Result, Stage, Turn};
+use crate::model::{Cutoff, Lane, Line, Mode, Need, Result, Stage, Turn};
 
 impl Tx<'_> {
     pub fn join_line(&self, need: &Need, turn: Turn) -> Result<()> {
@@ -24,6 +24,38 @@ impl Tx<'_> {
             (line, mode, turn),
             limit,
         )
+    }
+
+    /// The first holders and waiters after `turn` that do not share the line.
+    pub fn takers_after(&self, line: &Line, turn: Turn, limit: u32) -> Result<Vec<Turn>> {
+        let sql = "SELECT turn FROM lines WHERE line = ? AND mode = ? AND turn > ? ORDER BY turn";
+        self.some(sql, (line, Mode::Exclusive, turn), limit as usize)
+    }
+
+    /// Among those that do not share the line, the one that stands this many places before `turn`.
+    pub fn taker_before(&self, line: &Line, turn: Turn, places: u32) -> Result<Option<Turn>> {
+        let sql = "SELECT turn FROM lines WHERE line = ? AND mode = ? AND turn < ? ORDER BY turn DESC";
+        Ok(self.some(sql, (line, Mode::Exclusive, turn), places as usize)?.pop())
+    }
+
+    pub fn cutoff(&self, line: &Line) -> Result<Cutoff> {
+        let sql = "SELECT units, last_turn FROM cutoffs WHERE line = ?";
+        let cutoff = self.first(sql, [line], |row| Ok(Cutoff { units: row.get(0)?, last: row.get(1)? }))?;
+        Ok(cutoff.unwrap_or(Cutoff::EMPTY))
+    }
+
+    pub fn save_cutoff(&self, line: &Line, cutoff: Cutoff) -> Result<()> {
+        if cutoff.units == 0 {
+            self.run("DELETE FROM cutoffs WHERE line = ?", [line])?;
+        } else {
+            let sql = "REPLACE INTO cutoffs (line, units, last_turn) VALUES (?, ?, ?)";
+            self.run(sql, (line, cutoff.units, cutoff.last))?;
+        }
+        Ok(())
+    }
+
+    pub fn lines_with_cutoffs(&self) -> Result<Vec<Line>> {
+        self.values("SELECT line FROM cutoffs", [])
     }
 
     /// The first job on this line's bench in the first lane from `lane` on that has one.

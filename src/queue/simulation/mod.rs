@@ -12,7 +12,7 @@ use proptest::test_runner::RngSeed;
 
 use super::{Claimant, PauseTarget, Queue, Report};
 use crate::model::{Ending, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
-use reference::{COUNTED, Job, Reference};
+use reference::{Job, Reference};
 
 #[derive(Clone, Debug)]
 enum Request {
@@ -26,6 +26,7 @@ enum Request {
     PauseSource(u8, bool),
     PauseQueue(bool),
     Merge(u8, u8),
+    SetCapacity(u8, Option<usize>),
     Tick,
 }
 
@@ -66,6 +67,7 @@ fn request() -> impl Strategy<Value = Request> {
         2 => (0..3u8, chance(0.3)).prop_map(|(source, is_paused)| Request::PauseSource(source, is_paused)),
         1 => chance(0.2).prop_map(Request::PauseQueue),
         1 => (0..4u8, 0..4u8).prop_map(|(old, new)| Request::Merge(old, new)),
+        2 => (0..3u8, select(&[None, Some(1), Some(2), Some(3), Some(100)])).prop_map(|(padlock, capacity)| Request::SetCapacity(padlock, capacity)),
         4 => Just(Request::Tick),
     ]
 }
@@ -86,9 +88,17 @@ struct Both {
 impl Both {
     fn new() -> Self {
         let queue = Queue::empty(Path::new("/nowhere/queue.db")).unwrap();
-        queue.set_config("locks.0", &COUNTED.to_string()).unwrap();
         queue.set_config("retry_delay", "1s").unwrap();
-        Self { queue, reference: Reference::default() }
+        let mut both = Self { queue, reference: Reference::default() };
+        both.set_capacity(0, Some(2));
+        both
+    }
+
+    /// `None` takes the padlock out of the configuration.
+    fn set_capacity(&mut self, padlock: u8, capacity: Option<usize>) {
+        let value = capacity.map(|capacity| capacity.to_string()).unwrap_or_default();
+        self.queue.set_config(&format!("locks.{padlock}"), &value).unwrap();
+        self.reference.capacities.insert(padlock, capacity.unwrap_or(1));
     }
 
     fn pick(&self, index: Index, is_candidate: impl Fn(&Job) -> bool) -> Option<usize> {
@@ -185,6 +195,7 @@ impl Both {
                 (from != to).then(|| self.reference.merged.insert(from, to))?;
                 self.reference.paused_sources.remove(&from).then(|| self.reference.paused_sources.insert(to));
             }
+            Request::SetCapacity(padlock, capacity) => self.set_capacity(padlock, capacity),
             Request::Tick => self.reference.now += 1,
         }
         Some(())

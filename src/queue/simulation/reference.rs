@@ -5,9 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{Lane, State};
 
-/// The capacity of padlock 0. The others have 1.
-pub const COUNTED: usize = 2;
-
 #[derive(Clone, Debug)]
 pub struct Job {
     pub priority: i32,
@@ -35,6 +32,8 @@ pub struct Reference {
     pub is_paused: bool,
     pub paused_sources: BTreeSet<u8>,
     pub merged: BTreeMap<u8, u8>,
+    /// A padlock that is not here has a capacity of 1.
+    pub capacities: BTreeMap<u8, usize>,
 }
 
 impl Reference {
@@ -79,7 +78,7 @@ impl Reference {
         let padlock_fits = |(padlock, &is_shared): (&u8, &bool)| {
             let modes: Vec<bool> =
                 others.iter().filter_map(|&other| self.jobs[other].padlocks.get(padlock).copied()).collect();
-            let capacity = if *padlock == 0 { COUNTED } else { 1 };
+            let capacity = self.capacities.get(padlock).copied().unwrap_or(1);
             modes.iter().all(|&other| other == is_shared) && (is_shared || modes.len() < capacity)
         };
         job.padlocks.iter().all(padlock_fits)

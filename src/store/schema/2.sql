@@ -19,3 +19,17 @@ ALTER TABLE imports ADD COLUMN delivery INTEGER;
 
 -- The queue's identity: see `Tally::QueueId`.
 INSERT INTO tallies (name, value) VALUES (10, random() & 0x7fffffffffffffff);
+
+-- How far down its line the units of a counted padlock reach: see `Cutoff`. One that nobody takes has no row.
+CREATE TABLE cutoffs (line TEXT PRIMARY KEY, units INTEGER NOT NULL, last_turn INTEGER NOT NULL) WITHOUT ROWID;
+
+-- The units go to the first jobs in each line that do not share it, which is mode 0.
+INSERT INTO cutoffs (line, units, last_turn)
+WITH counted (line, capacity) AS (
+  SELECT 'p' || locks.key, locks.value FROM settings, json_each(settings.content, '$.locks') AS locks
+  WHERE locks.value > 1
+), takers (line, capacity, turn, place) AS (
+  SELECT line, capacity, turn, row_number() OVER (PARTITION BY line ORDER BY turn)
+  FROM counted CROSS JOIN lines USING (line) WHERE mode = 0
+)
+SELECT line, count(*), max(turn) FROM takers WHERE place <= capacity GROUP BY line;
