@@ -5,6 +5,8 @@
 //! Whenever a job leaves a line or a bench, that first job is looked at again, so a wake-up is handed on one job at a
 //! time and no step touches a whole line. Benches are kept by lane so that a job that its lane's cap holds back
 //! swallows no other lane's wake-up.
+//!
+//! Shared and counted padlocks admit many jobs at once. `counted` and `groups` keep their cost as low as a plain one's.
 
 use std::collections::BTreeSet;
 
@@ -31,19 +33,54 @@ impl Step<'_> {
             return Ok(());
         }
         lines.iter().try_for_each(|need| self.join_line(need, job.turn))?;
-        (job.stage, job.bench) = match (obstacle, lines.into_iter().find(|need| need.mode == Mode::Shared)) {
-            (Some(obstacle), _) => (Stage::Parked, Some(obstacle.line)),
-            // Any number of sharers fit at once. Only the first is ready, or one exclusive job could make a
-            // claim park them all.
-            (None, Some(shared)) => {
-                let first = self.tx.next_waiter(&shared.line, job.lane as u8)?;
-                let is_behind = first
-                    .is_some_and(|(lane, turn, stage)| lane == job.lane && turn < job.turn && stage == Stage::Ready);
-                (if is_behind { Stage::Parked } else { Stage::Ready }, Some(shared.line))
+        match obstacle {
+            Some(obstacle) => {
+                let bench = self.best_bench(job, &lines, obstacle.line)?;
+                self.put_on_bench(job, &lines, bench)
             }
-            (None, None) => (Stage::Ready, None),
-        };
-        Ok(())
+            None => self.make_ready(job, &lines),
+        }
+    }
+
+    /// For a job that fits all its lines. Where a crowd fits with it, only the first of them is ready and the others
+    /// are woken in turn. Otherwise one urgent job, or a lower capacity, could make a claim park them all.
+    fn make_ready(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
+        let crowd_lines = self.crowd_lines(lines)?;
+        job.stage = Stage::Ready;
+        job.bench = crowd_lines.first().cloned();
+        if let Some(bench) = &job.bench
+            && let Some((lane, turn, Stage::Ready)) = self.tx.next_waiter(bench, job.lane as u8)?
+            && lane == job.lane
+            && turn < job.turn
+        {
+            job.stage = Stage::Parked;
+        }
+        self.join_group(job, &crowd_lines)
+    }
+
+    fn put_on_bench(&self, job: &mut Job, lines: &[Need], bench: Line) -> Result<()> {
+        job.stage = Stage::Parked;
+        job.bench = Some(bench);
+        self.join_group(job, &self.crowd_lines(lines)?)
+    }
+
+    /// Where a job that `blocked` stops should wait. A line that lets one job through at a time is best, if one of
+    /// those stops it too: any other would wake its whole bench, only for a claim to park each job again.
+    fn best_bench(&self, job: &Job, lines: &[Need], blocked: Line) -> Result<Line> {
+        if !lines.iter().any(|need| need.line == blocked && self.admits_many(need)) {
+            return Ok(blocked);
+        }
+        for need in lines {
+            if !self.admits_many(need) && self.conflict(&need.line, need.mode, job.turn)?.is_some() {
+                return Ok(need.line.clone());
+            }
+        }
+        Ok(blocked)
+    }
+
+    /// Whether several jobs with this need can run at once.
+    pub(super) fn admits_many(&self, need: &Need) -> bool {
+        need.mode == Mode::Shared || self.is_counted(&need.line)
     }
 
     /// Makes a job a holder of these lines.
@@ -72,6 +109,7 @@ impl Step<'_> {
         };
         let lines = job.lines();
         lines.iter().try_for_each(|need| self.leave_line(need, turn))?;
+        self.hand_over_group(job)?;
         job.bench = None;
         Ok(lines)
     }
@@ -92,12 +130,24 @@ impl Step<'_> {
         Ok(())
     }
 
+    /// Parks a ready job that this line stops.
     pub(super) fn park(&mut self, job: &mut Job, line: Line) -> Result<()> {
         let was = (job.stage, job.lane);
-        let left = job.bench.replace(line);
-        job.stage = Stage::Parked;
+        let left = job.bench.clone();
+        let lines = job.lines();
+        let bench = self.best_bench(job, &lines, line)?;
+        if self.leads_group_in(job, &bench)? {
+            job.stage = Stage::Parked;
+            job.bench = Some(bench);
+        } else {
+            self.hand_over_group(job)?;
+            self.put_on_bench(job, &lines, bench)?;
+        }
         self.tx.update_job(job, was)?;
-        left.map_or(Ok(()), |bench| self.wake(&bench))
+        if let Some(left) = left {
+            self.wake(&left)?;
+        }
+        Ok(())
     }
 
     /// Restores the invariant for one line's bench.

@@ -20,6 +20,7 @@ mod doctor;
 mod draft;
 mod eligibility;
 mod finish;
+mod groups;
 mod import;
 mod lines;
 mod merge;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use super::{Tally, Tx};
-use crate::model::{Cutoff, JobId, Lane, Line, Mode, Result, Stage, Turn};
+use crate::model::{Cutoff, Group, Job, JobId, Lane, Line, Mode, Result, Stage, Turn};
 
 /// What must never be found, and the query that would find it.
 const INVARIANTS: &[(&str, &str)] = &[
@@ -62,6 +62,7 @@ const RECOUNTS: &[(Tally, &str, &str)] = &[
     (Tally::Pauses, "pauses", "SELECT count(*) FROM pauses"),
     (Tally::Aliases, "merged sources", "SELECT count(*) FROM aliases"),
     (Tally::Sharers, "sharers", "SELECT count(*) FROM lines WHERE mode = 1"),
+    (Tally::Groups, "groups", "SELECT count(*) FROM leaders"),
     (Tally::Copies, "owed copies", "SELECT count(*) FROM copies"),
 ];
 
@@ -118,6 +119,7 @@ impl Tx<'_> {
             findings.push("a merged source leads to another merged source".into());
         }
         findings.extend(self.misplaced_cutoffs()?);
+        findings.extend(self.unfit_leaders()?);
         Ok(findings)
     }
 
@@ -140,6 +142,31 @@ impl Tx<'_> {
         Ok(findings)
     }
 
+    fn unfit_leaders(&self) -> Result<Vec<String>> {
+        let mut findings = Vec::new();
+        for (group, lane, turn) in self.leaders()? {
+            let is_fit = self.find_job(turn.job())?.is_some_and(|job| {
+                let is_in_place = job.stage.is_eligible() && job.lane == lane && job.turn == turn;
+                let waits_for_group = job.bench.as_ref().is_some_and(|bench| group.lines().contains(bench));
+                is_in_place && waits_for_group && needs_all_of(&job, &group)
+            });
+            if !is_fit {
+                findings
+                    .push(format!("job {} leads a group of waiters but does not wait for its padlocks", turn.job()));
+            }
+        }
+        Ok(findings)
+    }
+
+    /// What is wrong with a job that is on this group's bench.
+    pub fn follower_problem(&self, job: &Job, group: &Group) -> Result<Option<&'static str>> {
+        if job.stage != Stage::Parked || !needs_all_of(job, group) {
+            return Ok(Some("is in a group of waiters to which it does not belong"));
+        }
+        let has_leader = self.leader(group, job.lane)?.is_some_and(|leader| leader < job.turn);
+        Ok((!has_leader).then_some("is in a group of waiters that no earlier job leads"))
+    }
+
     pub fn is_in_line(&self, line: &Line, mode: Mode, turn: Turn) -> Result<bool> {
         Ok(self
             .value::<i64>("SELECT 1 FROM lines WHERE line = ? AND mode = ? AND turn = ?", (line, mode, turn))?
@@ -149,4 +176,9 @@ impl Tx<'_> {
     pub fn places_in_lines(&self) -> Result<u64> {
         Ok(self.value("SELECT count(*) FROM lines", [])?.unwrap_or(0))
     }
+}
+
+fn needs_all_of(job: &Job, group: &Group) -> bool {
+    let needs = job.lines();
+    group.lines().iter().all(|line| needs.iter().any(|need| need.line == *line))
 }

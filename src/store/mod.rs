@@ -10,6 +10,7 @@ mod dependencies;
 mod environments;
 mod events;
 mod files;
+mod groups;
 mod imports;
 mod jobs;
 mod lines;

@@ -25,6 +25,8 @@ pub enum Tally {
     /// A random number that tells this queue from any other that has had its path, and from its own backups.
     #[expect(dead_code)]
     QueueId = 10,
+    /// Groups that have a leader.
+    Groups = 15,
 }
 
 const FIRST_COUNT: usize = 16;

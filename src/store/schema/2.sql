@@ -33,3 +33,7 @@ WITH counted (line, capacity) AS (
   FROM counted CROSS JOIN lines USING (line) WHERE mode = 0
 )
 SELECT line, count(*), max(turn) FROM takers WHERE place <= capacity GROUP BY line;
+
+-- The job that waits on behalf of a `Group` in one lane. The others are parked on `bench`.
+-- Jobs from format 1 are in no group, which is sound: each joins one when it is next parked.
+CREATE TABLE leaders (turn INTEGER PRIMARY KEY, bench TEXT NOT NULL, lane INTEGER NOT NULL, UNIQUE (bench, lane));

@@ -1,0 +1,33 @@
+use super::{Job, Line};
+
+/// Names the jobs that all need the same set of padlocks, and so can wait as one.
+///
+/// The name is also that of the bench on which they wait: `g`, and then their lines as a JSON array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group(pub(crate) Line);
+
+impl Group {
+    const PREFIX: char = 'g';
+
+    /// The same lines in the same order give the same group.
+    pub fn of(lines: &[Line]) -> Self {
+        let names = serde_json::Value::from_iter(lines.iter().map(|line| line.0.as_str()));
+        Self(Line(format!("{}{names}", Self::PREFIX)))
+    }
+
+    /// The group on whose bench this job waits.
+    pub fn followed_by(job: &Job) -> Option<Self> {
+        let bench = job.bench.as_ref()?;
+        bench.0.starts_with(Self::PREFIX).then(|| Self(bench.clone()))
+    }
+
+    pub fn bench(&self) -> &Line {
+        &self.0
+    }
+
+    /// The lines that every member needs. A damaged name has none.
+    pub fn lines(&self) -> Vec<Line> {
+        let names = self.bench().0.strip_prefix(Self::PREFIX).unwrap_or_default();
+        serde_json::from_str(names).unwrap_or_default()
+    }
+}
