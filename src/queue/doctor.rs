@@ -1,7 +1,7 @@
 //! Checking a queue against everything that must be true of it.
 
 use super::{Queue, Step};
-use crate::model::{Error, Filter, Job, JobId, Lane, Result, Stage, State, Turn};
+use crate::model::{Error, Filter, Group, Job, JobId, Lane, Result, Stage, State, Turn};
 
 const MOST_FINDINGS: usize = 100;
 
@@ -69,6 +69,9 @@ impl Step<'_> {
                 && job.host.is_none()
                 && self.tx.count_in([Stage::Running], &Lane::DISPATCHED) > u64::from(!job.is_run_by_caller());
             return Ok(is_crowded.then_some("is exclusive but does not run alone"));
+        }
+        if let Some(group) = Group::followed_by(job) {
+            return self.tx.follower_problem(job, &group);
         }
         let bench =
             lines.iter().find(|need| Some(&need.line) == job.bench.as_ref()).filter(|_| job.stage == Stage::Parked);
