@@ -1,4 +1,6 @@
-//! The hot paths cost the same whatever the backlog. This counts SQLite's instructions, which load cannot change.
+//! The hot paths cost the same whatever the backlog, and whatever the capacity of a padlock.
+//!
+//! This counts SQLite's instructions, which the machine's load cannot change.
 
 use std::num::NonZeroU32;
 use std::path::Path;
@@ -24,15 +26,86 @@ const SHAPES: [Shape; 11] = [
     ("a capped lane", |_, job| job.lane = Some(Lane::Slow)),
 ];
 
-fn costs(shape: Shape, size: usize, is_finished: bool) -> Vec<(&'static str, i32)> {
-    let queue = Queue::empty(Path::new("/nowhere/queue.db")).unwrap();
+/// Backlogs of which many jobs could run at once. The padlocks `nx` and `ny` are counted.
+const CROWDS: [Shape; 10] = [
+    ("units of one padlock", |_, job| job.locks = names(["nx"])),
+    ("units of two padlocks", |_, job| job.locks = names(["nx", "ny"])),
+    ("units and a share", |_, job| (job.locks, job.shared_locks) = (names(["nx"]), names(["y"]))),
+    ("units among sharers", |n, job| if n % 5 == 0 { &mut job.shared_locks } else { &mut job.locks }.push("nx".into())),
+    ("two shared padlocks", |_, job| job.shared_locks = names(["x", "y"])),
+    ("two shared padlocks and a source each", |n, job| {
+        (job.shared_locks, job.source) = (names(["x", "y"]), Some(n.to_string()))
+    }),
+    ("two shared padlocks and a third each", |n, job| job.shared_locks = names(["x", "y", &n.to_string()])),
+    ("two shared padlocks and one of five", |n, job| job.shared_locks = names(["x", "y", &(n % 5).to_string()])),
+    ("a shared padlock and another each", |n, job| job.shared_locks = names(["y", &n.to_string()])),
+    ("a shared padlock and a plain one", |_, job| (job.shared_locks, job.locks) = (names(["x"]), names(["z"]))),
+];
+
+/// How many of the first crowds take units.
+const COUNTED_CROWDS: usize = 4;
+
+/// The instructions that each named call took.
+type Costs = Vec<(&'static str, i32)>;
+
+fn names<const N: usize>(names: [&str; N]) -> Vec<String> {
+    names.map(String::from).into()
+}
+
+fn empty_queue() -> Queue {
+    Queue::empty(Path::new("/nowhere/queue.db")).unwrap()
+}
+
+fn instructions(call: impl FnOnce()) -> i32 {
+    STEPS.set(0);
+    call();
+    STEPS.get()
+}
+
+fn enqueue_backlog(queue: &Queue, (_, make_entry): Shape, size: usize) -> Vec<JobId> {
     let mut batch = queue.batch().unwrap();
     for entry in 0..size {
         let mut job = JobSpec::command(["true"]);
-        shape.1(entry, &mut job);
+        make_entry(entry, &mut job);
         batch.push(job).unwrap();
     }
-    batch.commit().unwrap();
+    batch.commit().unwrap()
+}
+
+/// One round of a dispatcher with four slots, in which these jobs have succeeded. Returns the jobs that it started.
+fn round(queue: &Queue, succeeded: &[JobId]) -> Vec<JobId> {
+    let reports: Vec<Report> =
+        succeeded.iter().map(|&job| Report { job, attempt: 1, ending: Ending::exited(0) }).collect();
+    let claimant = Claimant { limit: NonZeroU32::new(4), ..Claimant::default() };
+    let claims = queue.round(&reports, &[], &claimant).unwrap().claims;
+    claims.iter().map(|claim| claim.running.job).collect()
+}
+
+/// Records that these jobs have succeeded, and starts no other.
+fn finish(queue: &Queue, succeeded: &[JobId]) {
+    for &job in succeeded {
+        queue.end_turn(&Report { job, attempt: 1, ending: Ending::exited(0) }).unwrap();
+    }
+}
+
+/// Leaves nothing running.
+fn ten_rounds(queue: &Queue) {
+    let mut running = Vec::new();
+    for _ in 0..10 {
+        running = round(queue, &running);
+    }
+    finish(queue, &running);
+}
+
+fn assert_flat(shape: &str, small: Costs, large: Costs) {
+    for ((call, small), (_, large)) in small.into_iter().zip(large) {
+        assert!(small > 0 && large <= small + small / 10, "{call} on '{shape}': {small} instructions, then {large}");
+    }
+}
+
+fn costs(shape: Shape, size: usize, is_finished: bool) -> Costs {
+    let queue = empty_queue();
+    let batch = instructions(|| drop(enqueue_backlog(&queue, shape, size)));
     if is_finished {
         queue.cancel(&Selection::Matching(Filter::default()), false, false).unwrap();
     }
@@ -44,16 +117,9 @@ fn costs(shape: Shape, size: usize, is_finished: bool) -> Vec<(&'static str, i32
         queue.enqueue(job).unwrap();
     };
     let work = || {
-        let mut reports = Vec::new();
+        let mut running = Vec::new();
         for _ in 0..10 {
-            let claims = queue
-                .round(&reports, &[], &Claimant { limit: NonZeroU32::new(4), ..Claimant::default() })
-                .unwrap()
-                .claims;
-            reports = claims
-                .iter()
-                .map(|claim| Report { job: claim.running.job, attempt: 1, ending: Ending::exited(0) })
-                .collect();
+            running = round(&queue, &running);
         }
     };
     let source = PauseTarget::Source("x".into());
@@ -71,20 +137,90 @@ fn costs(shape: Shape, size: usize, is_finished: bool) -> Vec<(&'static str, i32
         ("cancel", &|| drop(queue.cancel(&Selection::Ids(vec![JobId(size as i64)]), false, false).unwrap())),
         ("survey", &|| drop(queue.survey().unwrap())),
     ];
-    calls.map(|(name, call)| (name, (STEPS.set(0), call(), STEPS.get()).2)).into()
+    let mut costs = vec![("each job of a batch", batch / size as i32)];
+    costs.extend(calls.map(|(name, call)| (name, instructions(call))));
+    costs
+}
+
+/// Starts an urgent job that keeps every other from the padlock `name` and from its counted namesake.
+fn start_blocker(queue: &Queue, name: &str) -> JobId {
+    let mut job = JobSpec::command(["true"]);
+    job.priority = Some(1);
+    job.locks = names([name]);
+    job.shared_locks = names([&format!("n{name}")]);
+    let id = queue.enqueue(job).unwrap();
+    let mut started = round(queue, &[]);
+    assert_eq!(started.remove(0), id);
+    finish(queue, &started);
+    id
+}
+
+/// Blockers of `x` and `y` relieve each other, so that each padlock is free at times but both only at the end.
+fn relay(queue: &Queue, mut blocker: JobId) {
+    for name in ["y", "x", "y", "x"] {
+        let next = start_blocker(queue, name);
+        let started = round(queue, &[blocker]);
+        finish(queue, &started);
+        blocker = next;
+    }
+    finish(queue, &[blocker]);
+}
+
+fn crowd_costs(shape: Shape, size: usize, capacity: usize, arrives_blocked: bool) -> Costs {
+    let queue = empty_queue();
+    let set_capacity = |capacity: usize| {
+        for key in ["locks.nx", "locks.ny"] {
+            queue.set_config(key, &capacity.to_string()).unwrap();
+        }
+    };
+    set_capacity(capacity);
+    let early_blocker = arrives_blocked.then(|| start_blocker(&queue, "x"));
+    let mut ids = Vec::new();
+    let batch = instructions(|| ids = enqueue_backlog(&queue, shape, size));
+
+    let cancel = |id| drop(queue.cancel(&Selection::Ids(vec![id]), false, false).unwrap());
+    let blockers = || relay(&queue, early_blocker.unwrap_or_else(|| start_blocker(&queue, "x")));
+    let calls: [(&str, &dyn Fn()); 10] = [
+        ("blockers in turn", &blockers),
+        ("ten rounds", &|| ten_rounds(&queue)),
+        ("blockers in turn again", &|| relay(&queue, start_blocker(&queue, "x"))),
+        ("enqueue", &|| drop(enqueue_backlog(&queue, shape, 1))),
+        ("tracker", &|| drop(queue.trackers(&ids[size - 1..]).unwrap())),
+        ("summary", &|| drop(queue.summary().unwrap())),
+        ("cancel", &|| cancel(ids[size - 1])),
+        ("one more unit", &|| set_capacity(capacity + 1)),
+        ("two units in all", &|| set_capacity(2)),
+        ("ten rounds with two units", &|| ten_rounds(&queue)),
+    ];
+    let mut costs = vec![("each job of a batch", batch / size as i32)];
+    costs.extend(calls.map(|(name, call)| (name, instructions(call))));
+    assert_eq!(queue.read(|step| step.examine()).unwrap().0, [""; 0]);
+    costs
 }
 
 #[test]
 fn ten_times_the_backlog_costs_no_more() {
     for (shape, is_finished) in SHAPES.map(|shape| (shape, false)).into_iter().chain([(SHAPES[3], true)]) {
-        for ((call, small), (_, large)) in
-            costs(shape, 300, is_finished).into_iter().zip(costs(shape, 3000, is_finished))
-        {
-            assert!(
-                small > 0 && large <= small + small / 10,
-                "{call} on '{}': {small} instructions, then {large}",
-                shape.0
-            );
+        assert_flat(shape.0, costs(shape, 300, is_finished), costs(shape, 3000, is_finished));
+    }
+}
+
+#[test]
+fn ten_times_the_crowd_costs_no_more_when_all_have_room() {
+    for shape in CROWDS {
+        for arrives_blocked in [false, true] {
+            let costs = |size| crowd_costs(shape, size, 1_000_000, arrives_blocked);
+            assert_flat(shape.0, costs(150), costs(1500));
+        }
+    }
+}
+
+#[test]
+fn ten_times_the_crowd_and_the_capacity_cost_no_more() {
+    for &shape in &CROWDS[..COUNTED_CROWDS] {
+        for arrives_blocked in [false, true] {
+            let costs = |size| crowd_costs(shape, size, size / 10, arrives_blocked);
+            assert_flat(shape.0, costs(150), costs(1500));
         }
     }
 }

@@ -70,3 +70,28 @@ impl Tx<'_> {
         self.value("SELECT line FROM lines WHERE line > ? AND line < 'q' ORDER BY line", [after])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::Connection;
+
+    #[test]
+    fn the_step_from_format_1_gives_each_counted_padlock_in_use_its_cutoff() {
+        let connection = Connection::open_in_memory().unwrap();
+        connection.execute_batch(include_str!("schema/1.sql")).unwrap();
+        let format_1 = r#"
+            INSERT INTO settings (id, content)
+            VALUES (1, '{"locks": {"full": 2, "half.full": 4, "plain": 1, "unused": 3}}');
+            INSERT INTO lines (line, mode, turn) VALUES
+                ('pfull', 0, -9), ('pfull', 1, 1), ('pfull', 0, 2), ('pfull', 0, 3),
+                ('phalf.full', 0, 4), ('phalf.full', 0, 5),
+                ('pplain', 0, 6), ('pother', 0, 7), ('sfull', 0, 8)"#;
+        connection.execute_batch(format_1).unwrap();
+        connection.execute_batch(include_str!("schema/2.sql")).unwrap();
+
+        let mut query = connection.prepare("SELECT line, units, last_turn FROM cutoffs ORDER BY line").unwrap();
+        let rows = query.query_map([], |row| row.try_into()).unwrap();
+        let cutoffs: Vec<(String, u32, i64)> = rows.map(Result::unwrap).collect();
+        assert_eq!(cutoffs, [("pfull".into(), 2, 2), ("phalf.full".into(), 2, 5)]);
+    }
+}

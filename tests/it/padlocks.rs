@@ -1,3 +1,4 @@
+use rusqlite::Connection;
 use serde_json::json;
 
 use crate::support::Sandbox;
@@ -148,4 +149,51 @@ fn a_capped_lane_does_not_swallow_the_wake_up_of_a_sharer_in_another_lane() {
     assert_eq!(sandbox.job(3)["waiting_for"], "slot");
     sandbox.release("slow");
     drain.exits(0);
+}
+
+#[test]
+fn waiters_gain_and_lose_their_units_as_the_capacity_changes() {
+    let sandbox = Sandbox::configured("locks.gpu = 2");
+    for _ in 0..4 {
+        sandbox.enqueue("--lock gpu -- true");
+    }
+    assert_eq!(sandbox.column("waiting_for"), json!(["slot", "slot", "lock", "lock"]));
+    sandbox.ok("config set locks.gpu 3");
+    assert_eq!(sandbox.column("waiting_for"), json!(["slot", "slot", "slot", "lock"]));
+    sandbox.configure("");
+    assert_eq!(sandbox.column("waiting_for"), json!(["slot", "lock", "lock", "lock"]));
+    sandbox.ok("doctor");
+}
+
+#[test]
+fn sharers_of_two_padlocks_start_in_order_after_the_first_of_them_are_cancelled() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("--lock B ./job writer");
+    for name in ["a", "b", "c", "d"] {
+        sandbox.enqueue(&format!("--shared-lock A --shared-lock B ./job {name}"));
+    }
+    sandbox.ok("cancel 2 3");
+    assert_eq!(sandbox.job(5)["message"], "waiting for padlock B (behind job 1); position 3");
+    sandbox.ok("drain -j 1");
+    assert_eq!(sandbox.starts(), "writer c d");
+}
+
+#[test]
+fn doctor_finds_a_wrong_count_of_units_and_a_broken_group_of_waiters() {
+    for (sql, finding) in [
+        ("DELETE FROM cutoffs", "the kept count of the units of padlock gpu"),
+        ("UPDATE cutoffs SET last_turn = 3", "the kept count of the units of padlock gpu"),
+        ("INSERT INTO cutoffs (line, units, last_turn) VALUES ('pdb', 1, 1)", "the units of padlock db"),
+        ("DELETE FROM leaders", "job 3 is in a group of waiters that no earlier job leads"),
+        ("UPDATE leaders SET turn = 9", "job 9 leads a group of waiters but does not wait"),
+        ("UPDATE jobs SET stage = 0 WHERE id = 3", "job 3 is in a group of waiters to which it does not belong"),
+    ] {
+        let sandbox = Sandbox::configured("locks.gpu = 2");
+        for _ in 0..3 {
+            sandbox.enqueue("--lock gpu --shared-lock db -- true");
+        }
+        sandbox.ok("doctor");
+        Connection::open(sandbox.path("q.db")).unwrap().execute_batch(sql).unwrap();
+        sandbox.exits(1, "doctor").prints(finding);
+    }
 }

@@ -54,10 +54,28 @@ fn job() -> impl Strategy<Value = Job> {
     })
 }
 
-fn request() -> impl Strategy<Value = Request> {
+/// Jobs that mostly share several of the same few padlocks, so that groups form and their leaders change.
+fn job_in_crowd() -> impl Strategy<Value = Job> {
+    let padlocks = prop_oneof![
+        4 => btree_map(0..3u8, prop::bool::weighted(0.85), 2..4),
+        1 => btree_map(0..4u8, prop::bool::weighted(0.2), 1..3),
+    ];
+    (job(), padlocks, prop::bool::weighted(0.3)).prop_map(|(mut job, padlocks, keeps_ties)| {
+        job.padlocks = padlocks;
+        // Sources and the instance mutex let so few jobs through that no crowd would gather.
+        if !keeps_ties {
+            job.source = None;
+            job.holds_on_failure = false;
+            job.is_exclusive = false;
+        }
+        job
+    })
+}
+
+fn request(job: impl Strategy<Value = Job> + 'static) -> impl Strategy<Value = Request> {
     let (index, chance) = (any::<Index>, prop::bool::weighted);
     prop_oneof![
-        10 => (job(), prop_oneof![3 => Just(Vec::new()), 1 => vec(index(), 1..3)]).prop_map(|(job, parents)| Request::Enqueue(job, parents)),
+        10 => (job, prop_oneof![3 => Just(Vec::new()), 1 => vec(index(), 1..3)]).prop_map(|(job, parents)| Request::Enqueue(job, parents)),
         10 => (1..6u32, prop::option::weighted(0.1, Just(Lane::Fast))).prop_map(|(limit, only)| Request::Claim { limit, only }),
         12 => (index(), chance(0.6)).prop_map(|(job, has_succeeded)| Request::Finish(job, has_succeeded)),
         2 => index().prop_map(Request::Cancel),
@@ -211,14 +229,29 @@ impl Both {
     }
 }
 
+fn compare_after_each(requests: impl IntoIterator<Item = Request>) {
+    let mut both = Both::new();
+    for request in requests {
+        if both.apply(request).is_some() {
+            both.compare();
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn the_scheduler_agrees_with_a_naive_one(requests in vec(request(), 1..120)) {
-        let mut both = Both::new();
-        for request in requests {
-            both.apply(request).inspect(|()| both.compare());
-        }
+    fn the_scheduler_agrees_with_a_naive_one(requests in vec(request(job()), 1..120)) {
+        compare_after_each(requests);
+    }
+
+    #[test]
+    fn it_agrees_on_crowds_that_share_several_padlocks(
+        backlog in vec(job_in_crowd(), 0..20),
+        requests in vec(request(job_in_crowd()), 1..80),
+    ) {
+        let enqueues = backlog.into_iter().map(|job| Request::Enqueue(job, Vec::new()));
+        compare_after_each(enqueues.chain(requests));
     }
 }
