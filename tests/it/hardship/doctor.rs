@@ -15,7 +15,11 @@ fn doctor_names_each_planted_inconsistency_and_changes_nothing() {
     let sound = fs::read(sandbox.path("q.db")).unwrap();
     for (sql, finding) in [
         ("UPDATE jobs SET stage = 9 WHERE id = 2", "job 2 is running without an attempt"),
-        ("INSERT INTO running VALUES (3, 1, 0, 1, 0, 0, NULL, 0, 0, NULL)", "job 3 has an attempt under way"),
+        (
+            "INSERT INTO running (job, attempt, lane, owner, seat, started_at, stop_requested, percent)
+             VALUES (3, 1, 0, 1, 0, 0, 0, 0)",
+            "job 3 has an attempt under way",
+        ),
         ("DELETE FROM attempts", "job 1 lacks a record of an attempt"),
         ("DELETE FROM jobs WHERE id = 1", "job 1 is gone but has attempts"),
         ("DELETE FROM jobs WHERE id = 2", "job 4 depends on a job that is gone"),
