@@ -62,6 +62,8 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoredPayload {
     pub size: u64,
+    /// XXH3 of its bytes. `None` if it was stored in format 1.
+    pub hash: Option<u64>,
     /// Its name in the payload folder. `None` if it is in the database, or no longer kept.
     pub file: Option<String>,
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Queue, Step};
-use crate::model::{JobId, Result, Token};
+use crate::model::{Error, Event, JobId, Result, Token};
 use crate::process::crash_point;
 use crate::store::{Files, PayloadSource};
 
@@ -56,25 +56,47 @@ impl Queue {
                 return Ok(());
             }
             self.raise_flag();
-            for (path, source) in owed.iter().flat_map(|owed| &owed.files) {
-                // A payload that is gone was copied by another process just now, or will fail its job with that reason.
-                if let Ok(mut content) = source.open() {
-                    self.files().write_whole(path, self.presence.token(), &mut content)?;
-                }
-                crash_point("copy: written");
+            let mut done = Vec::new();
+            for owed in &owed {
+                done.push((owed.job, self.write_copy(owed)?));
             }
             self.write(|step| {
-                for Owed { job, .. } in &owed {
-                    step.tx.settle_copy(*job, is_failure)?;
-                    step.tx.find_job(*job)?.map_or(Ok(()), |mut job| step.release_payload(&mut job))?;
+                for (job, unreadable) in done {
+                    step.settle_copy(job, is_failure, unreadable)?;
                 }
                 Ok(())
             })?;
         }
     }
+
+    /// Returns why the payload was left out, if it is missing or damaged. Trying again would not mend that.
+    fn write_copy(&self, owed: &Owed) -> Result<Option<Error>> {
+        let mut unreadable = None;
+        for (path, source) in &owed.files {
+            match source.open() {
+                Ok(mut content) => self.files().write_whole(path, self.presence.token(), &mut content)?,
+                Err(error @ Error::Busy(_)) => return Err(error),
+                Err(error) => unreadable = Some(error),
+            }
+            crash_point("copy: written");
+        }
+        Ok(unreadable)
+    }
 }
 
 impl Step<'_> {
+    fn settle_copy(&mut self, id: JobId, is_failure: bool, unreadable: Option<Error>) -> Result<()> {
+        // If it is no longer owed, another process has made the copy and may rightly have deleted the payload.
+        let was_owed = self.tx.settle_copy(id, is_failure)?;
+        if was_owed && let Some(error) = unreadable {
+            self.events.push(Event::Warning { message: format!("the payload of job {id} was not copied: {error}") });
+        }
+        if let Some(mut job) = self.tx.find_job(id)? {
+            self.release_payload(&mut job)?;
+        }
+        Ok(())
+    }
+
     fn owed(&self, id: JobId, is_failure: bool) -> Result<Owed> {
         let folder = if is_failure { &self.settings.failure_dir } else { &self.settings.copy_dir };
         let Some(folder) = folder else { return Ok(Owed { job: id, files: Vec::new() }) };
@@ -94,7 +116,7 @@ impl Step<'_> {
             let mut log =
                 format!("job {id} ({subject}) failed after {} attempts: {error}\n", job.attempts).into_bytes();
             log.extend(self.queue.files().log_tail(id, job.attempts, 64 << 10));
-            files.push((folder.join(format!("{name}.log")), PayloadSource::Inline(log)));
+            files.push((folder.join(format!("{name}.log")), PayloadSource::of_bytes(log)));
         }
         files.extend(self.tx.payload(&job)?.map(|payload| (folder.join(format!("{name}.payload")), payload)));
         Ok(Owed { job: id, files })

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Batch;
 use crate::model::{
@@ -130,7 +130,7 @@ impl Batch<'_> {
         let mut head = Vec::new();
         content.by_ref().take(inline_limit).read_to_end(&mut head).on_input("the payload".as_ref())?;
         if (head.len() as u64) < inline_limit {
-            draft.job.payload = Some(StoredPayload { size: head.len() as u64, file: None });
+            draft.job.payload = Some(StoredPayload { size: head.len() as u64, hash: Some(xxh3_64(&head)), file: None });
             draft.inline = Some(head);
             return Ok(());
         }

@@ -25,9 +25,10 @@ impl Step<'_> {
         job.needs.retain(|need| !need.derived);
         job.preview = handler.and_then(|handler| handler.preview.as_ref()).map(|_| Preview::Wanted { failures: 0 });
         let Some(handler) = handler else { return Ok(()) };
-        let payload = self.tx.payload(job)?.unwrap_or(PayloadSource::Inline(Vec::new()));
-        // If the payload does not fit the handler, the same error fails the job when it is started.
-        job.needs.extend(payload.open().and_then(|file| handler.needs(&handler.fields(file)?)).unwrap_or_default());
+        let payload = self.tx.payload(job)?.unwrap_or(PayloadSource::of_bytes(Vec::new()));
+        // If the payload is damaged or does not fit the handler, that fails the job when it is started.
+        let needs = payload.open_unverified().and_then(|file| handler.needs(&handler.fields(file)?));
+        job.needs.extend(needs.unwrap_or_default());
         Ok(())
     }
 

@@ -25,6 +25,7 @@ impl Tx<'_> {
 
     pub fn insert_job(&self, job: &Job) -> Result<()> {
         let (policy, payload) = (&job.policy, job.payload.as_ref());
+        let payload_hash = payload.and_then(|payload| payload.hash).map(u64::cast_signed);
         #[rustfmt::skip]
         let values = params![
             job.id, job.stage, job.lane, job.turn, job.bench,
@@ -34,7 +35,7 @@ impl Tx<'_> {
             job.subject, job.label, payload.map(|payload| payload.size), payload.and_then(|payload| payload.file.as_ref()),
             job.lane_is_fixed, job.has_parents, job.host, job.while_paused, policy.timeout, policy.retries,
             policy.retry_delay, policy.backoff, policy.hold_on_failure, job.details, job.command,
-            job.nice,
+            payload_hash, job.nice,
         ];
         // With OR FAIL SQLite keeps no journal to undo one statement; an error undoes the whole transaction anyway.
         self.run(
@@ -46,9 +47,9 @@ impl Tx<'_> {
                subject, label, payload_size, payload_file,
                lane_is_fixed, has_parents, host, while_paused, timeout, retries,
                retry_delay, backoff, hold_on_failure, details, command,
-               nice,
+               payload_hash, nice,
                attempts, failures, outages
-             ) VALUES (?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?, 0,0,0)",
+             ) VALUES (?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?,?, 0,0,0)",
             values,
         )?;
         self.account(job, job.stage, job.lane, 1);
@@ -131,6 +132,7 @@ impl Tx<'_> {
 
 fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
     let file = row.get(27)?;
+    let hash = row.get::<_, Option<i64>>(39)?.map(i64::cast_unsigned);
     Ok(Job {
         id: row.get(0)?,
         stage: row.get(1)?,
@@ -158,7 +160,7 @@ fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
         enqueued_at: row.get(23)?,
         subject: row.get(24)?,
         label: row.get(25)?,
-        payload: row.get::<_, Option<u64>>(26)?.map(|size| StoredPayload { size, file }),
+        payload: row.get::<_, Option<u64>>(26)?.map(|size| StoredPayload { size, hash, file }),
         lane_is_fixed: row.get(28)?,
         has_parents: row.get(29)?,
         host: row.get(30)?,

@@ -1,21 +1,23 @@
 //! Payloads of stored jobs, and the copies of them that are still to be made.
 
 use std::fs::File;
-use std::io::{BufWriter, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::fs::{MemfdFlags, memfd_create};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::{Intent, Store, Tally, Tx};
 use crate::model::{Error, Firing, IoContext, Job, JobId, Result};
 
 /// A stored payload, ready to be opened outside any transaction.
 pub enum PayloadSource {
-    Inline(Vec<u8>),
-    File {
-        path: PathBuf,
-        size: u64,
+    Inline {
+        content: Vec<u8>,
+        hash: Option<u64>,
     },
+    File(PayloadFile),
     /// A firing's events, which stay in the queue at this path until it runs.
     Events {
         queue: PathBuf,
@@ -23,17 +25,37 @@ pub enum PayloadSource {
     },
 }
 
+pub struct PayloadFile {
+    path: PathBuf,
+    size: u64,
+    hash: Option<u64>,
+    /// An attempt opens its payload twice, for the handler's fields and as stdin, but hashes it only once.
+    is_verified: AtomicBool,
+}
+
 impl PayloadSource {
-    /// A payload that has changed size is an error: half a message must not pass for a whole one.
+    /// Bytes that were never stored, and so have no checksum.
+    pub fn of_bytes(content: Vec<u8>) -> Self {
+        Self::Inline { content, hash: None }
+    }
+
+    /// A payload that has changed is an error: a damaged message must not pass for the one that was sent.
     pub fn open(&self) -> Result<File> {
+        let mut file = self.open_unverified()?;
         match self {
-            Self::Inline(content) => {
-                let fill = || {
-                    let mut file = File::from(memfd_create("payload", MemfdFlags::CLOEXEC)?);
-                    file.write_all(content).and_then(|()| file.rewind()).map(|()| file)
-                };
-                fill().on_queue("buffer", "the payload".as_ref())
+            Self::Inline { content, hash: Some(hash) } => {
+                compare_hashes(xxh3_64(content), *hash).on_queue("read", "the payload".as_ref())?;
             }
+            Self::File(stored) => stored.verify(&mut file).on_queue("read the payload file", &stored.path)?,
+            Self::Inline { hash: None, .. } | Self::Events { .. } => {}
+        }
+        Ok(file)
+    }
+
+    /// Checks only the size, which is quick enough to do under the write lock.
+    pub fn open_unverified(&self) -> Result<File> {
+        match self {
+            Self::Inline { content, .. } => file_in_memory(content).on_queue("buffer", "the payload".as_ref()),
             Self::Events { queue, firing } => {
                 let store =
                     Store::open(queue)?.ok_or_else(|| Error::Unusable(format!("{} is gone", queue.display())))?;
@@ -41,29 +63,69 @@ impl PayloadSource {
                 store.begin(Intent::Read)?.write_events(&firing.clock, &firing.events, &mut lines)?;
                 lines.rewind().and_then(|()| Ok(lines.into_inner()?)).on_queue("write in", store.files.root())
             }
-            Self::File { path, size } => {
-                let checked = File::open(path).and_then(|file| match file.metadata()?.len() {
-                    found if found == *size => Ok(file),
-                    found => Err(std::io::Error::other(format!("it has {found} bytes instead of {size}"))),
-                });
-                checked.on_queue("read the payload file", path)
-            }
+            Self::File(stored) => stored.open().on_queue("read the payload file", &stored.path),
         }
     }
 }
 
+impl PayloadFile {
+    fn open(&self) -> io::Result<File> {
+        let file = File::open(&self.path)?;
+        let found = file.metadata()?.len();
+        if found != self.size {
+            return Err(io::Error::other(format!("it has {found} bytes instead of {}", self.size)));
+        }
+        Ok(file)
+    }
+
+    /// Leaves the file at its start.
+    fn verify(&self, file: &mut File) -> io::Result<()> {
+        let Some(hash) = self.hash else { return Ok(()) };
+        if self.is_verified.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let mut hasher = Xxh3Default::new();
+        io::copy(&mut BufReader::with_capacity(64 << 10, &*file), &mut hasher)?;
+        compare_hashes(hasher.digest(), hash)?;
+        self.is_verified.store(true, Ordering::Relaxed);
+        file.rewind()
+    }
+}
+
+fn compare_hashes(found: u64, stored: u64) -> io::Result<()> {
+    if found != stored {
+        return Err(io::Error::other("it has changed since it was enqueued (its checksum does not match)"));
+    }
+    Ok(())
+}
+
+fn file_in_memory(content: &[u8]) -> io::Result<File> {
+    let mut file = File::from(memfd_create("payload", MemfdFlags::CLOEXEC)?);
+    file.write_all(content)?;
+    file.rewind()?;
+    Ok(file)
+}
+
 impl Tx<'_> {
     pub fn insert_inline_payload(&self, job: JobId, content: &[u8]) -> Result<()> {
-        self.run("INSERT INTO payloads VALUES (?, ?)", (job, content)).map(drop)
+        self.run("INSERT INTO payloads (job, content) VALUES (?, ?)", (job, content)).map(drop)
     }
 
     /// `None` if the job has none, or has let it go.
     pub fn payload(&self, job: &Job) -> Result<Option<PayloadSource>> {
         let Some(payload) = &job.payload else { return Ok(None) };
-        Ok(match &payload.file {
-            Some(name) => Some(PayloadSource::File { path: self.files().payloads().join(name), size: payload.size }),
-            None => self.value("SELECT content FROM payloads WHERE job = ?", [job.id])?.map(PayloadSource::Inline),
-        })
+        let (size, hash) = (payload.size, payload.hash);
+        if let Some(name) = &payload.file {
+            let path = self.files().payloads().join(name);
+            return Ok(Some(PayloadSource::File(PayloadFile {
+                path,
+                size,
+                hash,
+                is_verified: AtomicBool::new(false),
+            })));
+        }
+        let content = self.value("SELECT content FROM payloads WHERE job = ?", [job.id])?;
+        Ok(content.map(|content| PayloadSource::Inline { content, hash }))
     }
 
     /// Lets a finished job's payload go. If it is a file, returns its name, to be deleted after the commit.
@@ -81,15 +143,16 @@ impl Tx<'_> {
     }
 
     pub fn owe_copy(&self, job: JobId, is_failure: bool) -> Result<()> {
-        let added = self.run("INSERT OR IGNORE INTO copies VALUES (?, ?)", (job, is_failure))?;
+        let added = self.run("INSERT OR IGNORE INTO copies (job, is_failure) VALUES (?, ?)", (job, is_failure))?;
         self.add_to(Tally::Copies, added as i64);
         Ok(())
     }
 
-    pub fn settle_copy(&self, job: JobId, is_failure: bool) -> Result<()> {
+    /// Says whether the copy was still owed.
+    pub fn settle_copy(&self, job: JobId, is_failure: bool) -> Result<bool> {
         let removed = self.run("DELETE FROM copies WHERE job = ? AND is_failure = ?", (job, is_failure))?;
         self.add_to(Tally::Copies, -(removed as i64));
-        Ok(())
+        Ok(removed > 0)
     }
 
     pub fn is_copy_owed(&self, job: JobId) -> Result<bool> {

@@ -9,6 +9,8 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use xxhash_rust::xxh3::Xxh3Default;
+
 use super::Files;
 use super::files::{remove, sync_folder};
 use crate::model::{Error, IoContext, Result, StoredPayload, Token};
@@ -44,6 +46,7 @@ impl Staging {
         let mut file = self.files.create_file(&path)?;
         self.names.push(number);
         let (mut buffer, mut size) = (Vec::with_capacity(64 << 10), 0);
+        let mut hasher = Xxh3Default::new();
         loop {
             buffer.clear();
             let read = content.take(64 << 10).read_to_end(&mut buffer);
@@ -51,13 +54,14 @@ impl Staging {
                 break;
             }
             file.write_all(&buffer).on_queue("write", &path)?;
+            hasher.update(&buffer);
             size += buffer.len() as u64;
         }
         crash_point("payload: written");
         if self.unsynced.len() < SYNCED_SINGLY {
             self.unsynced.push(file);
         }
-        Ok(StoredPayload { size, file: Some(name) })
+        Ok(StoredPayload { size, hash: Some(hasher.digest()), file: Some(name) })
     }
 
     /// Makes the files and their folder's entries durable.
