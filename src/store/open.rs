@@ -149,32 +149,18 @@ fn has_content(path: &Path, suffix: &str) -> bool {
 }
 
 fn refuse_if_remote(path: &Path) -> Result<()> {
-    let kind = rustix::fs::statfs(path).on_queue("examine", path)?.f_type;
-    match remote_file_system(kind as u32) {
-        None => Ok(()),
-        Some(system) => Err(Error::Unusable(format!(
-            "{} is on a network file system ({system}), where SQLite's write-ahead log is unsafe because machines \
-             do not share its memory and locks; put the queue on a local disk",
-            path.display()
-        ))),
-    }
-}
+    use crate::process::{Remote, remote_file_system};
 
-/// By the magic numbers of statfs(2).
-fn remote_file_system(magic: u32) -> Option<&'static str> {
-    Some(match magic {
-        0x6969 => "NFS",
-        0x517b | 0xff53_4d42 | 0xfe53_4d42 => "SMB",
-        0x0102_1997 => "9P",
-        0x00c3_6400 => "Ceph",
-        0x5346_414f | 0x6b41_4653 => "AFS",
-        0x7375_7245 => "Coda",
-        0x0bd0_0bd0 => "Lustre",
-        0x4750_4653 => "GPFS",
-        0x0116_1970 => "GFS2",
-        0x7461_636f => "OCFS2",
-        _ => return None,
-    })
+    let place = match remote_file_system(path).on_queue("examine", path)? {
+        None => return Ok(()),
+        Some(Remote::Network(name)) => format!("is on a network file system ({name})"),
+        Some(Remote::Fuse(name)) => format!("is on a FUSE mount ({name}) that may be a network file system"),
+    };
+    Err(Error::Unusable(format!(
+        "{} {place}, where SQLite's write-ahead log is unsafe because machines do not share its memory and locks; \
+         put the queue on a local disk",
+        path.display()
+    )))
 }
 
 /// Keeps the closing connection from folding somebody's write-ahead log into a file that we refuse.
@@ -217,18 +203,4 @@ fn take_turn(files: &Files, patience: Duration) -> Option<File> {
         thread::sleep(Duration::from_micros(200));
     }
     Some(folder)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn network_file_systems_are_told_from_local_ones() {
-        assert_eq!(remote_file_system(libc::NFS_SUPER_MAGIC as u32), Some("NFS"));
-        assert_eq!(remote_file_system(libc::SMB_SUPER_MAGIC as u32), Some("SMB"));
-        for local in [libc::EXT4_SUPER_MAGIC, libc::TMPFS_MAGIC, libc::BTRFS_SUPER_MAGIC, libc::OVERLAYFS_SUPER_MAGIC] {
-            assert_eq!(remote_file_system(local as u32), None);
-        }
-    }
 }

@@ -8,6 +8,7 @@ mod full_disk;
 mod huge_log;
 mod input;
 mod limits;
+mod mounts;
 mod payloads;
 mod permissions;
 mod write_lock;
