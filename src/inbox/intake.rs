@@ -1,17 +1,18 @@
 //! What becomes of each file in the inbox: it is taken, left for later, or moved aside.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::removal::Taken;
 use crate::dispatch::Fed;
 use crate::legacy::event::{self, Event, Flaw};
-use crate::model::{Error, Origin, Result, Size, Span, Time};
-use crate::process::{crash_point, is_being_written};
-use crate::queue::{Arrival, Import, Queue, Room};
+use crate::model::{Delivery, Error, Origin, Result, Size, Span, Time};
+use crate::process::is_being_written;
+use crate::queue::{Import, Queue, Room};
 
 /// Where the kernel will not say whether a file is being written, it must have been left alone for this long.
 const QUIET: Span = Span::seconds(1);
@@ -25,6 +26,7 @@ const MOST_CROWDED_OUT: usize = 50;
 pub struct Pass {
     /// Sources of which an earlier file was left, so that later ones must not overtake it.
     waiting: HashSet<String>,
+    origins: HashSet<Origin>,
     crowded_out: usize,
     has_taken: bool,
     is_settling: bool,
@@ -52,13 +54,23 @@ pub struct Intake<'a> {
     pass: &'a mut Pass,
     complaints: &'a mut Vec<String>,
     import: Import<'a>,
-    taken: Vec<(PathBuf, Metadata, Origin)>,
+    /// The files of the entries in `import`.
+    pushed: Vec<Taken>,
+    taken_before: Vec<Taken>,
     used: u64,
 }
 
 impl<'a> Intake<'a> {
     pub fn new(queue: &'a Queue, pass: &'a mut Pass, complaints: &'a mut Vec<String>) -> Result<Self> {
-        Ok(Self { queue, pass, complaints, import: queue.import()?, taken: Vec::new(), used: queue.payload_bytes()? })
+        Ok(Self {
+            queue,
+            pass,
+            complaints,
+            import: queue.import()?,
+            pushed: Vec::new(),
+            taken_before: Vec::new(),
+            used: queue.payload_bytes()?,
+        })
     }
 
     pub fn consider(&mut self, path: PathBuf) -> Result<()> {
@@ -78,8 +90,10 @@ impl<'a> Intake<'a> {
         let is_abandoned = age >= ABANDONED[usize::from(is_written.is_none())];
         self.pass.is_settling |= is_settling;
 
+        // The name goes into the file's origin, which must stay the same in a backup and after the queue is moved.
+        let name = path.strip_prefix(self.queue.files().root()).unwrap_or(&path);
         // What is over the size cap waits for a larger one, so only the fixed limit on unpacking applies.
-        match event::read(&path, file, &metadata, &self.queue.settings().inbox.subject, Size(0)) {
+        match event::read(name, file, &metadata, &self.queue.settings().inbox.subject, Size(0)) {
             read if is_settling || is_written == Some(true) => self.leave(read.ok()),
             Err(Flaw::Bad(reason)) => self.move_aside(&path, &reason),
             Ok(event) if event.is_complete => self.take(path, metadata, event),
@@ -94,51 +108,46 @@ impl<'a> Intake<'a> {
     }
 
     fn take(&mut self, path: PathBuf, metadata: Metadata, event: Event) -> Result<()> {
-        if self.queue.imported(event.origin)?.is_none() {
-            if event.spec.source.as_ref().is_some_and(|source| self.pass.waiting.contains(source)) {
-                return Ok(());
-            }
-            let (filed, room) = self.queue.room_for(event.size, self.used);
-            if let Room::Never(cap) = room {
-                self.complaints
-                    .push(format!("{} waits in the inbox: it is larger than max_queue_size ({cap})", path.display()));
-            }
-            if room != Room::Now {
-                // Those that never fit must not keep the rest from being read.
-                self.pass.crowded_out = (self.pass.crowded_out + usize::from(room == Room::Later)).max(1);
-                return self.leave(Some(event));
-            }
-            match self.import.push(event.spec, event.origin, Arrival::Pending) {
-                Err(Error::Invalid(reason)) => return self.move_aside(&path, &reason),
-                pushed => pushed?,
-            };
-            self.used += filed;
+        let origin = event.origin;
+        // Two files of one origin at the same time are copies of one event, in two copies of an Altiris folder.
+        // As two deliveries they would be taken in turn for as long as they could not be removed.
+        let is_copy = !self.pass.origins.insert(origin);
+        let delivery = if is_copy { None } else { Delivery::of(&metadata) };
+        if let Some(job) = self.queue.taken_as(origin, delivery)? {
+            self.taken_before.push(Taken { path, metadata, origin, earlier_job: Some(job) });
+            return Ok(());
         }
-        self.taken.push((path, metadata, event.origin));
+        if event.spec.source.as_ref().is_some_and(|source| self.pass.waiting.contains(source)) {
+            return Ok(());
+        }
+        let (filed, room) = self.queue.room_for(event.size, self.used);
+        if let Room::Never(cap) = room {
+            self.complaints
+                .push(format!("{} waits in the inbox: it is larger than max_queue_size ({cap})", path.display()));
+        }
+        if room != Room::Now {
+            // Those that never fit must not keep the rest from being read.
+            self.pass.crowded_out = (self.pass.crowded_out + usize::from(room == Room::Later)).max(1);
+            return self.leave(Some(event));
+        }
+        match self.import.push_delivery(event.spec, origin, delivery) {
+            Err(Error::Invalid(reason)) => return self.move_aside(&path, &reason),
+            pushed => pushed?,
+        };
+        self.used += filed;
+        self.pushed.push(Taken { path, metadata, origin, earlier_job: None });
         Ok(())
     }
 
-    pub fn commit(self) -> Result<()> {
-        self.pass.has_taken |= !self.import.commit()?.is_empty();
-        let (mut gone, mut folders) = (Vec::new(), BTreeSet::new());
-        for (path, read, origin) in &self.taken {
-            let stamp = |metadata: &Metadata| (metadata.ino(), metadata.len(), metadata.modified().ok());
-            // Another file may have taken its name meanwhile.
-            let is_same = path.symlink_metadata().is_ok_and(|now| stamp(&now) == stamp(read));
-            match if is_same { fs::remove_file(path) } else { Ok(()) } {
-                Ok(()) => gone.push(*origin),
-                Err(error) => {
-                    self.complaints.push(format!("{} was taken, but cannot be removed: {error}", path.display()))
-                }
-            }
-            folders.extend(path.parent());
-            crash_point("inbox: file removed");
+    /// Stores the new jobs, and returns the files that may now be removed.
+    pub fn commit(self) -> Result<Vec<Taken>> {
+        let earlier_jobs = self.import.commit()?;
+        self.pass.has_taken |= !self.pushed.is_empty();
+        let mut taken = self.taken_before;
+        for (file, earlier_job) in self.pushed.into_iter().zip(earlier_jobs) {
+            taken.push(Taken { earlier_job, ..file });
         }
-        // After a power cut a file could be back, so it is forgotten only once its removal is on disk.
-        if folders.into_iter().all(|folder| File::open(folder).and_then(|folder| folder.sync_all()).is_ok()) {
-            self.queue.forget_imports(&gone)?;
-        }
-        Ok(())
+        Ok(taken)
     }
 
     fn move_aside(&mut self, path: &Path, reason: &str) -> Result<()> {

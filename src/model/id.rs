@@ -95,7 +95,7 @@ impl Turn {
 pub struct Token(pub(crate) i64);
 
 /// Tells one imported file or task from every other.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) [u8; 16]);
 
 impl Origin {

@@ -3,6 +3,7 @@
 mod argv;
 mod attempt;
 mod clock;
+mod delivery;
 mod environment;
 mod error;
 mod event;
@@ -29,6 +30,7 @@ mod time;
 pub use argv::{Argv, CommandText};
 pub use attempt::{Attempt, Ending, Outcome, Running, Verdict};
 pub use clock::{ClockSettings, Rule};
+pub use delivery::Delivery;
 pub use environment::{Environment, EnvironmentId};
 pub use error::{Error, IoContext, Result};
 pub use event::{Change, Event, JobEvent};

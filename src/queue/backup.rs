@@ -10,7 +10,7 @@ impl Queue {
     ///
     /// The copy is the queue as of one instant, with its payloads and logs, and can be drained on its own. Work goes on meanwhile.
     pub fn backup(&self, target: impl AsRef<Path>) -> Result<()> {
-        // Jobs that finish from here on leave their payload files in place, since the copy may still need them.
+        // From here on, payload files and inbox files are left in place, since the copy may still need them.
         self.presence.share(Duty::BackingUp)?;
         self.raise_flag();
         let copied = self.store.copy_to(target.as_ref());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use super::{Batch, Queue, Step};
-use crate::model::{JobId, JobSpec, Origin, Parent, Pause, Result, Scope, Size, Stage, State};
+use crate::model::{Delivery, JobId, JobSpec, Origin, Parent, Pause, Result, Scope, Size, Stage, State};
 use crate::store::Tally;
 
 /// How an imported job begins.
@@ -29,22 +29,33 @@ pub enum Room {
 /// A batch whose jobs are stored together with where they came from. Its messages need no handler yet.
 pub struct Import<'a> {
     batch: Batch<'a>,
-    arrivals: Vec<(Origin, Arrival)>,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    origin: Origin,
+    delivery: Option<Delivery>,
+    arrival: Arrival,
 }
 
 impl Queue {
     pub(crate) fn import(&self) -> Result<Import<'_>> {
         let mut batch = self.batch()?;
         batch.needs_handlers = false;
-        Ok(Import { batch, arrivals: Vec::new() })
+        Ok(Import { batch, entries: Vec::new() })
     }
 
     /// The job that this became, and its state unless it has been pruned.
     pub(crate) fn imported(&self, origin: Origin) -> Result<Option<(JobId, Option<State>)>> {
         self.read(|step| {
             let with_state = |id| Ok((id, step.tx.stage_of(id)?.map(|stage| stage.state())));
-            step.tx.imported(origin)?.map(with_state).transpose()
+            step.tx.imported(origin, None)?.map(with_state).transpose()
         })
+    }
+
+    /// The job that this inbox file has already become.
+    pub(crate) fn taken_as(&self, origin: Origin, delivery: Option<Delivery>) -> Result<Option<JobId>> {
+        self.read(|step| step.tx.imported(origin, delivery))
     }
 
     /// For files that are gone: one that turns up again is new.
@@ -80,31 +91,46 @@ impl Queue {
 
 impl Import<'_> {
     pub fn len(&self) -> usize {
-        self.arrivals.len()
+        self.entries.len()
     }
 
     /// If this fails, the others are not affected.
     pub fn push(&mut self, spec: JobSpec, origin: Origin, arrival: Arrival) -> Result<Parent> {
-        let entry = self.batch.push(spec)?;
-        self.arrivals.push((origin, arrival));
-        Ok(entry)
+        self.push_entry(spec, Entry { origin, delivery: None, arrival })
     }
 
-    /// The ids in order. What another process has imported meanwhile is not stored again.
-    pub fn commit(self) -> Result<Vec<JobId>> {
-        if self.arrivals.is_empty() {
-            return Ok(Vec::new());
+    /// Like [`Self::push`], for an inbox file.
+    pub fn push_delivery(&mut self, spec: JobSpec, origin: Origin, delivery: Option<Delivery>) -> Result<Parent> {
+        self.push_entry(spec, Entry { origin, delivery, arrival: Arrival::Pending })
+    }
+
+    fn push_entry(&mut self, spec: JobSpec, entry: Entry) -> Result<Parent> {
+        let pushed = self.batch.push(spec)?;
+        self.entries.push(entry);
+        Ok(pushed)
+    }
+
+    /// What has been imported since it was pushed is not stored again. For each entry in order, this returns the
+    /// job that it had already become, or `None` if it is new.
+    pub fn commit(self) -> Result<Vec<Option<JobId>>> {
+        let mut earlier_jobs = Vec::new();
+        if self.entries.is_empty() {
+            return Ok(earlier_jobs);
         }
         self.batch.commit_with(|step, admission, draft| {
-            let (origin, arrival) = &self.arrivals[admission.ids.len()];
-            if let Some(id) = step.tx.imported(*origin)? {
+            let entry = &self.entries[admission.ids.len()];
+            let earlier = step.tx.imported(entry.origin, entry.delivery)?;
+            earlier_jobs.push(earlier);
+            if let Some(id) = earlier {
                 step.garbage.extend(draft.job.payload.and_then(|payload| payload.file));
                 return Ok(id);
             }
             let id = step.admit(admission, draft)?;
-            step.tx.note_import(*origin, id)?;
-            step.arrive(id, arrival).map(|()| id)
-        })
+            step.tx.note_import(entry.origin, entry.delivery, id)?;
+            step.arrive(id, &entry.arrival)?;
+            Ok(id)
+        })?;
+        Ok(earlier_jobs)
     }
 }
 

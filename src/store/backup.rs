@@ -8,11 +8,11 @@ use rusqlite::Connection;
 use walkdir::WalkDir;
 
 use super::files::sync_folder;
-use super::{Files, Store, beside, failure, is_damage};
+use super::{Files, Store, Tally, beside, failure, is_damage};
 use crate::model::{Error, IoContext, Result};
 
 impl Store {
-    /// The caller keeps payload files from being deleted meanwhile. A copy that fails leaves nothing behind.
+    /// The caller keeps payload files and inbox files from being deleted meanwhile. A copy that fails leaves nothing behind.
     pub fn copy_to(&self, target: &Path) -> Result<()> {
         let target = std::path::absolute(target).on_queue("write", target)?;
         let files = Files::private(&target);
@@ -33,6 +33,7 @@ impl Store {
         let snapshot = || {
             self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [draft.as_os_str().as_encoded_bytes()])?;
             let copy = Connection::open(&draft)?;
+            separate_from_original(&copy)?;
             copy.pragma_update(None, "journal_mode", "WAL")?;
             let mut names =
                 copy.prepare("SELECT payload_file FROM jobs INDEXED BY filed WHERE payload_file IS NOT NULL")?;
@@ -40,24 +41,53 @@ impl Store {
         };
         let payloads = snapshot()
             .map_err(|error| if is_damage(&error) { self.failure(error) } else { failure(target, &error) })?;
-        let payloads = payloads.into_iter().map(|name| self.files.payloads().join(name));
-        let others = ["logs", "inbox"].into_iter().flat_map(|folder| WalkDir::new(self.files.root().join(folder)));
-        let others = others.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-        for path in payloads.chain(others) {
-            let mut original = match File::open(&path) {
-                // A log was pruned meanwhile, or a payload is missing in the queue itself and fails its job there too.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                opened => opened.on_queue("read", &path)?,
-            };
-            let copy = files.root().join(path.strip_prefix(self.files.root()).unwrap_or(&path));
-            let mut file = files.create_file(&copy)?;
-            // The inbox orders its files by their times.
-            io::copy(&mut original, &mut file)
-                .and_then(|_| file.set_modified(original.metadata()?.modified()?))
-                .on_queue("write", &copy)?;
+        for name in payloads {
+            self.copy_file(&self.files.payloads().join(name), files)?;
         }
+        self.copy_folder(&self.files.inbox(), files)?;
+        self.copy_folder(&self.files.root().join("logs"), files)?;
         File::open(files.root()).and_then(|folder| Ok(rustix::fs::syncfs(folder)?)).on_queue("sync", files.root())?;
         fs::rename(&draft, target).on_queue("write", target)?;
         sync_folder(target.parent().unwrap_or(target))
     }
+
+    fn copy_folder(&self, folder: &Path, target: &Files) -> Result<()> {
+        for entry in WalkDir::new(folder) {
+            let entry = match entry {
+                // It was pruned meanwhile, or never made.
+                Err(error) if error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::NotFound) => continue,
+                listed => listed.on_queue("read", folder)?,
+            };
+            if entry.file_type().is_file() {
+                self.copy_file(entry.path(), target)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_file(&self, path: &Path, target: &Files) -> Result<()> {
+        let mut original = match File::open(path) {
+            // A log was pruned meanwhile, or a payload is missing in the queue itself and fails its job there too.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            opened => opened.on_queue("read", path)?,
+        };
+        let copy = target.root().join(path.strip_prefix(self.files.root()).unwrap_or(path));
+        let mut file = target.create_file(&copy)?;
+        // The inbox orders its files by their times, and knows them again by those.
+        io::copy(&mut original, &mut file)
+            .and_then(|_| file.set_modified(original.metadata()?.modified()?))
+            .on_queue("write", &copy)
+    }
+}
+
+/// Removes from a copy what is true only of the original and its files.
+fn separate_from_original(copy: &Connection) -> rusqlite::Result<()> {
+    // The whole copy is synced at its end, and thrown away if anything fails before.
+    copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+    // A copied inbox file has another inode, but is not a new delivery.
+    copy.execute("UPDATE imports SET delivery = NULL WHERE delivery IS NOT NULL", [])?;
+    // The processes of these attempts are noted in the original's signals file.
+    copy.execute("UPDATE running SET signals = NULL", [])?;
+    copy.execute("UPDATE tallies SET value = random() & 0x7fffffffffffffff WHERE name = ?", [Tally::QueueId as u8])?;
+    Ok(())
 }

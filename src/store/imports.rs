@@ -1,15 +1,19 @@
 //! What has been imported.
 
 use super::Tx;
-use crate::model::{JobId, Origin, Result};
+use crate::model::{Delivery, JobId, Origin, Result};
 
 impl Tx<'_> {
-    pub fn imported(&self, origin: Origin) -> Result<Option<JobId>> {
-        self.value("SELECT job FROM imports WHERE origin = ?", [origin])
+    /// The job that this origin became, unless that is known to have come from another delivery.
+    pub fn imported(&self, origin: Origin, delivery: Option<Delivery>) -> Result<Option<JobId>> {
+        let sql = "SELECT job FROM imports WHERE origin = ?1 AND (?2 IS NULL OR delivery IS NULL OR delivery = ?2)";
+        self.value(sql, (origin, delivery.map(|delivery| delivery.0)))
     }
 
-    pub fn note_import(&self, origin: Origin, job: JobId) -> Result<()> {
-        self.run("INSERT INTO imports (origin, job) VALUES (?, ?)", (origin, job)).map(drop)
+    /// Replaces the note of an earlier delivery.
+    pub fn note_import(&self, origin: Origin, delivery: Option<Delivery>, job: JobId) -> Result<()> {
+        let sql = "REPLACE INTO imports (origin, delivery, job) VALUES (?, ?, ?)";
+        self.run(sql, (origin, delivery.map(|delivery| delivery.0), job)).map(drop)
     }
 
     pub fn forget_import(&self, origin: Origin) -> Result<()> {

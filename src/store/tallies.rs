@@ -23,7 +23,6 @@ pub enum Tally {
     /// Places in lines that are shared.
     Sharers = 9,
     /// A random number that tells this queue from any other that has had its path, and from its own backups.
-    #[expect(dead_code)]
     QueueId = 10,
     /// Groups that have a leader.
     Groups = 15,

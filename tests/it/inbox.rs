@@ -89,3 +89,13 @@ fn a_watched_folder_that_would_feed_the_queue_its_own_output_is_refused() {
         sandbox.exits(2, "config apply loop.toml").says("its own output");
     }
 }
+
+#[test]
+fn an_event_in_two_copies_of_an_altiris_folder_is_taken_once_with_a_warning() {
+    let sandbox = Sandbox::configured(&format!("[inbox]\nwatch = ['one', 'two']\n{HANDLER}"));
+    for folder in ["one", "two"] {
+        write_at(&sandbox, 1, &format!("{folder}/EvtInbox/a.nse"), event("", ""));
+    }
+    sandbox.exits(0, "drain").says("two/EvtInbox/a.nse was removed: it had already been taken, as job 1");
+    assert_eq!(sandbox.column("id"), json!([1]));
+}

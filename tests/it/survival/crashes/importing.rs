@@ -52,3 +52,41 @@ fn importing_and_removing_an_older_queue() {
         },
     );
 }
+
+#[test]
+fn a_file_that_is_delivered_again_after_a_crash_is_a_new_event() {
+    at_every_point(
+        "drain",
+        &["inbox: file removed"],
+        || with_events_in("q.db.d/inbox"),
+        |sandbox, _| {
+            let is_stored = sandbox.column("id") != json!([]);
+            let is_removed = !sandbox.path("q.db.d/inbox/a.nse").exists();
+            if is_removed {
+                write_at(sandbox, 1, "q.db.d/inbox/a.nse", &events()[0]);
+            }
+            let said = sandbox.padq("drain -q").finish().stderr;
+            assert_eq!(
+                said.contains("a.nse was removed: it had already been taken, as job 1"),
+                is_stored && !is_removed
+            );
+            let labels = if is_removed { json!(["a.nse", "b.nse", "a.nse"]) } else { json!(NAMES) };
+            assert_eq!(sandbox.column("label"), labels, "{said}");
+        },
+    );
+}
+
+#[test]
+fn a_backup_of_a_half_emptied_inbox_has_each_event_once() {
+    at_every_point(
+        "drain",
+        &["inbox: file removed"],
+        || with_events_in("q.db.d/inbox"),
+        |sandbox, _| {
+            sandbox.shell("padq backup copy.db; padq --queue copy.db drain -q || [ $? = 1 ]").exits(0);
+            let jobs = sandbox.json_lines("--queue copy.db list");
+            assert_eq!(jobs.iter().map(|job| &job["label"]).collect::<Vec<_>>(), NAMES);
+            assert!(sandbox.files("copy.db.d/inbox").is_empty());
+        },
+    );
+}
