@@ -36,6 +36,6 @@ pub use model::{
     Payload, Policy, Result, Selection, Skip, Span, State, Time, Work,
 };
 pub use queue::{
-    Batch, Cancelled, LaneSummary, PauseTarget, Queue, QueueState, Refusal, Replayed, Summary, Tracker, WaitingFor,
-    Window,
+    Batch, Cancelled, LaneSummary, PauseTarget, Pruned, Queue, QueueState, Refusal, Replayed, Summary, Tracker,
+    WaitingFor, Window,
 };

@@ -1,8 +1,7 @@
 use clap::Args;
-use serde_json::json;
 
 use super::Context;
-use super::output::{Status, say_findings};
+use super::output::{Status, say_findings, say_refusals};
 use super::parsers::one_of;
 use crate::model::{Span, State, text::counted};
 
@@ -29,10 +28,10 @@ pub struct Prune {
 impl Prune {
     pub fn run(self, context: &mut Context) -> Status {
         let queue = context.find()?;
-        let pruned = queue.prune(self.older_than, &self.state, self.dry_run)?;
+        let result = queue.prune(self.older_than, &self.state, self.dry_run)?;
         say_findings(&queue, &[]);
         let verb = if self.dry_run { "would prune" } else { "pruned" };
-        context.report(&json!({ "pruned": pruned }), format_args!("{verb} {}", counted(pruned as u64, "job")))?;
-        Ok(0)
+        context.report(&result, format_args!("{verb} {}", counted(result.pruned as u64, "job")))?;
+        Ok(say_refusals(&result.refused))
     }
 }

@@ -34,11 +34,13 @@ mod reason;
 mod recovery;
 mod replay;
 mod reprioritize;
+mod retention;
 mod round;
 #[cfg(test)]
 mod simulation;
 mod stats;
 mod step;
+mod successes;
 mod summary;
 mod task;
 mod timers;
@@ -59,6 +61,7 @@ pub use outlook::Outlook;
 pub use pause::{PauseTarget, Window};
 pub use presence::{Channel, Duty, Presence};
 pub use preview::PreviewResult;
+pub use prune::Pruned;
 pub use reason::{WaitingFor, describe};
 pub use replay::Replayed;
 pub use round::{Claimant, Report, Round};
@@ -83,6 +86,7 @@ pub struct Queue {
     events: RefCell<Vec<Event>>,
     /// Other callers' jobs that this one wants too, each with the file that holds its mark.
     joined: RefCell<Vec<(JobId, File)>>,
+    retention: RefCell<retention::Retention>,
     /// Whether this process has a flag up because it writes or deletes payload files.
     has_flag: Cell<bool>,
     /// Whether the write-ahead log may still hold an environment that this process has erased.
@@ -133,6 +137,7 @@ impl Queue {
             environments: RefCell::default(),
             events: RefCell::default(),
             joined: RefCell::default(),
+            retention: RefCell::default(),
             has_flag: Cell::new(false),
             has_erased: Cell::new(false),
             shown_limit: Cell::new(0),

@@ -1,74 +1,86 @@
 //! Removing finished jobs.
 
+use std::collections::HashSet;
 use std::thread;
 use std::time::Duration;
 
-use super::{Duty, Queue, Step};
-use crate::model::{Error, JobId, Result, Span, Stage, State, Time};
+use serde::Serialize;
+
+use super::successes::SuccessSweep;
+use super::{Duty, Queue, Refusal, Step};
+use crate::model::{Error, Job, JobId, Result, Span, Stage, State, Time};
 use crate::process::crash_point;
 use crate::store::Tally;
 
-const PRUNED_PER_STEP: usize = 1000;
+pub(super) const JOBS_PER_STEP: usize = 1000;
 /// Longer than a waiting writer sleeps between tries, so that it gets the lock between two steps.
 const BREATHER: Duration = Duration::from_millis(3);
 
+/// What [`Queue::prune`] did.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Pruned {
+    /// How many jobs went.
+    pub pruned: usize,
+    /// The jobs that were left because a log of theirs cannot be deleted.
+    pub refused: Vec<Refusal>,
+}
+
 impl Queue {
     /// Removes the jobs in these states that finished more than `age` ago, with their logs and payloads, and gives
-    /// the space back. It works in short transactions. Returns how many jobs went.
-    pub fn prune(&self, age: Span, states: &[State], dry_run: bool) -> Result<usize> {
+    /// the space back. It works in short transactions.
+    pub fn prune(&self, age: Span, states: &[State], dry_run: bool) -> Result<Pruned> {
         if let Some(state) = states.iter().find(|state| !state.is_finished()) {
             return Err(Error::Invalid(format!("a {state} job cannot be pruned; cancel it first")));
         }
-        let pruned = self.prune_some(age, states, usize::MAX, dry_run)?;
-        if !dry_run {
-            let cutoff = self.now() - age;
-            while states.contains(&State::Succeeded) && self.write(|step| step.prune_events(cutoff))? {
+        let cutoff = self.now() - age;
+        // Failed jobs go first, since that is what lets their cancelled dependents go.
+        let mut stages = vec![Stage::Failed, Stage::Succeeded, Stage::Cancelled];
+        stages.retain(|stage| states.contains(&stage.state()));
+        let mut result = Pruned::default();
+        if dry_run {
+            result.pruned = self.read(|step| step.count_prunable(&stages, cutoff))?;
+            return Ok(result);
+        }
+        for stage in stages {
+            self.prune_stage(stage, cutoff, &mut result)?;
+        }
+        while states.contains(&State::Succeeded) && self.write(|step| step.prune_events(cutoff))? {
+            thread::sleep(BREATHER);
+        }
+        let mut successes = self.read(|step| Ok(SuccessSweep::new(step)))?;
+        while successes.advance(self)? {
+            if successes.is_writing() {
                 thread::sleep(BREATHER);
             }
-            self.write(|step| step.tx.forget_old_successes())?;
-            self.sweep()?;
-            self.tidy()?;
-            self.store.scrub();
         }
-        Ok(pruned)
+        self.sweep()?;
+        self.tidy()?;
+        self.store.scrub();
+        Ok(result)
     }
 
-    /// One step of what `keep_finished` asks for. Says whether there is more.
-    pub(crate) fn prune_kept(&self) -> Result<bool> {
-        let Some(age) = self.settings().keep_finished else { return Ok(false) };
-        let pruned = self.prune_some(age, &[State::Succeeded, State::Cancelled], PRUNED_PER_STEP, false)?;
-        let has_more_events = self.write(|step| step.prune_events(step.now - age))?;
-        if pruned > 0 {
-            self.tidy()?;
-        }
-        Ok(pruned >= PRUNED_PER_STEP || has_more_events)
-    }
-
-    fn prune_some(&self, age: Span, states: &[State], most: usize, dry_run: bool) -> Result<usize> {
-        let cutoff = self.now() - age;
-        let mut pruned = 0;
-        // Failed jobs go first, since that is what lets their cancelled dependents go.
-        for stage in [Stage::Failed, Stage::Succeeded, Stage::Cancelled]
-            .into_iter()
-            .filter(|stage| states.contains(&stage.state()))
-        {
-            let mut ids = self.read(|step| step.tx.finished_before(stage, cutoff, most))?;
-            if dry_run {
-                pruned += ids.len();
-                continue;
+    fn prune_stage(&self, stage: Stage, cutoff: Time, result: &mut Pruned) -> Result<()> {
+        let ids = self.read(|step| step.old_jobs(stage, cutoff))?;
+        for (index, ids) in ids.chunks(JOBS_PER_STEP).enumerate() {
+            if index > 0 {
+                thread::sleep(BREATHER);
             }
-            ids.sort_unstable();
-            for (index, ids) in ids.chunks(PRUNED_PER_STEP).enumerate() {
-                (index > 0).then(|| thread::sleep(BREATHER));
-                pruned += self.write(|step| {
-                    ids.iter().map(|&id| step.prune(id, stage, cutoff).map(usize::from)).sum::<Result<usize>>()
-                })?;
-            }
+            self.write(|step| {
+                for &id in ids {
+                    // Another process may have pruned or replayed it since it was listed.
+                    let Some(job) = step.tx.find_job(id)? else { continue };
+                    if job.stage == stage && job.finished_at <= Some(cutoff) && !step.is_kept(&job)? {
+                        step.remove_job(job, result)?;
+                    }
+                }
+                Ok(())
+            })?;
         }
-        Ok(pruned)
+        Ok(())
     }
 
-    fn tidy(&self) -> Result<()> {
+    pub(super) fn tidy(&self) -> Result<()> {
         while self.write(|step| step.tx.shrink())? {
             thread::sleep(BREATHER);
         }
@@ -79,18 +91,74 @@ impl Queue {
 }
 
 impl Step<'_> {
-    fn prune(&mut self, id: JobId, stage: Stage, cutoff: Time) -> Result<bool> {
-        let job = self.tx.find_job(id)?.filter(|job| job.stage == stage && job.finished_at <= Some(cutoff));
-        let Some(mut job) = job else { return Ok(false) };
-        if job.is_revivable() || self.tx.is_copy_owed(id)? || self.queue.presence.others_do(Duty::Awaiting(id)) {
-            return Ok(false);
+    /// In id order, so that each comes before its dependents, which may go once it has gone.
+    fn old_jobs(&self, stage: Stage, cutoff: Time) -> Result<Vec<JobId>> {
+        let mut ids = self.tx.finished_by(stage, cutoff)?;
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// Whether a finished job stays however old it is.
+    pub(super) fn is_kept(&self, job: &Job) -> Result<bool> {
+        let can_return = job.is_revivable() && !self.is_overtaken_for_good(job)?;
+        Ok(can_return || self.is_in_use(job)?)
+    }
+
+    fn is_in_use(&self, job: &Job) -> Result<bool> {
+        Ok(self.tx.is_copy_owed(job.id)? || self.queue.presence.others_do(Duty::Awaiting(job.id)))
+    }
+
+    /// Removes a finished job, or leaves it as it is if its logs cannot be deleted. `result` is told which.
+    pub(super) fn remove_job(&mut self, mut job: Job, result: &mut Pruned) -> Result<()> {
+        let id = job.id;
+        // Before the commit: after a crash the job is pruned again, whereas nothing would find its logs.
+        if let Err(error) = self.queue.files().remove_logs(id, job.attempts) {
+            result.refused.push(Refusal { id, reason: format!("job {id} was not pruned: {error}") });
+            return Ok(());
         }
-        if stage == Stage::Failed {
+        crash_point("prune: logs removed");
+        if job.stage == Stage::Failed || job.is_revivable() {
+            // This lets its environment and payload go, and makes ordinary cancelled jobs of all its dependents.
             self.abandon(&mut job, "pruned")?;
         }
-        // Before the commit: after a crash the job is pruned again, whereas nothing would find its logs.
-        self.queue.files().remove_logs(id, job.attempts)?;
-        crash_point("prune: logs removed");
-        self.tx.delete_job(&job).map(|()| true)
+        self.tx.delete_job(&job)?;
+        if job.source.is_some() {
+            self.tx.add_to(Tally::PrunedWithSource, 1);
+        }
+        result.pruned += 1;
+        Ok(())
+    }
+
+    fn count_prunable(&self, stages: &[Stage], cutoff: Time) -> Result<usize> {
+        let mut count = 0;
+        // The dependents that could no longer return, had the jobs counted so far been removed.
+        let mut abandoned = HashSet::new();
+        for &stage in stages {
+            for id in self.old_jobs(stage, cutoff)? {
+                let job = self.tx.job(id)?;
+                let stays = if abandoned.contains(&id) { self.is_in_use(&job)? } else { self.is_kept(&job)? };
+                if stays {
+                    continue;
+                }
+                count += 1;
+                if job.is_replayable() {
+                    self.collect_dependents(id, &mut abandoned)?;
+                }
+            }
+        }
+        Ok(count)
+    }
+
+    /// Adds the jobs that depend on `root`, directly or not.
+    fn collect_dependents(&self, root: JobId, found: &mut HashSet<JobId>) -> Result<()> {
+        let mut parents = vec![root];
+        while let Some(parent) = parents.pop() {
+            for dependent in self.tx.dependents(parent, usize::MAX)? {
+                if found.insert(dependent) {
+                    parents.push(dependent);
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -68,10 +68,33 @@ impl Step<'_> {
         })
     }
 
+    /// Whether only `--out-of-order` can ever bring this dependent back, because it or a parent is overtaken.
+    ///
+    /// A later job that is still running does not count, since it may yet fail.
+    pub(super) fn is_overtaken_for_good(&self, dependent: &Job) -> Result<bool> {
+        if self.later_success(dependent)?.is_some() {
+            return Ok(true);
+        }
+        for parent in self.tx.fallen_parents_with_source(dependent.id)? {
+            if self.later_success(&self.tx.job(parent)?)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A later job of its source and priority that has succeeded.
+    fn later_success(&self, job: &Job) -> Result<Option<JobId>> {
+        let Some(source) = &job.source else { return Ok(None) };
+        // A finished job keeps the name that its source had then.
+        let source = self.tx.resolve_source(source.clone())?;
+        Ok(self.tx.last_success(&source, job.priority)?.filter(|last| *last > job.id))
+    }
+
     /// A later job of its source and priority that has succeeded or is running.
     fn overtaker(&self, job: &Job) -> Result<Option<JobId>> {
         let Some(source) = &job.source else { return Ok(None) };
-        if let Some(later) = self.tx.last_success(source, job.priority)?.filter(|last| *last > job.id) {
+        if let Some(later) = self.later_success(job)? {
             return Ok(Some(later));
         }
         let line = Line::source(source);

@@ -19,6 +19,13 @@ impl Tx<'_> {
         self.value(sql, [child])
     }
 
+    /// The parents of this job that have a source, and have failed or were cancelled.
+    pub fn fallen_parents_with_source(&self, child: JobId) -> Result<Vec<JobId>> {
+        let sql = "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent
+                   WHERE child = ? AND stage > 9 AND source IS NOT NULL";
+        self.values(sql, [child])
+    }
+
     pub fn dependents(&self, parent: JobId, limit: usize) -> Result<Vec<JobId>> {
         self.some("SELECT child FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent], limit)
     }

@@ -15,6 +15,11 @@ impl Tx<'_> {
         self.find_job(id)?.ok_or_else(|| id.unknown())
     }
 
+    /// The first jobs, in any stage, whose ids lie strictly between these two.
+    pub fn jobs_between(&self, after: JobId, before: JobId, limit: usize) -> Result<Vec<Job>> {
+        self.first_rows("SELECT * FROM jobs WHERE id > ? AND id < ? ORDER BY id", (after, before), read_job, limit)
+    }
+
     pub fn stage_of(&self, id: JobId) -> Result<Option<Stage>> {
         self.value("SELECT stage FROM jobs WHERE id = ?", [id])
     }

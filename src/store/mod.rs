@@ -10,6 +10,7 @@ mod dependencies;
 mod environments;
 mod events;
 mod files;
+mod finished;
 mod groups;
 mod imports;
 mod jobs;
@@ -35,8 +36,10 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, ErrorCode};
 
 pub use files::Files;
+pub use finished::{Bookmark, Finish};
 pub use listing::Measure;
 pub use payloads::PayloadSource;
+pub use sources::Success;
 pub use staging::Staging;
 pub use tallies::Tally;
 #[cfg(test)]

@@ -64,12 +64,4 @@ impl Tx<'_> {
             limit,
         )
     }
-
-    /// The first jobs to finish in this stage before `cutoff`, less those that a replay could bring back
-    /// and those whose payload is still to be copied.
-    pub fn finished_before(&self, stage: Stage, cutoff: Time, limit: usize) -> Result<Vec<JobId>> {
-        let sql = "SELECT id FROM jobs INDEXED BY finished WHERE stage > 9 AND stage = ? AND finished_at <= ?
-                   AND NOT (stage = 12 AND has_parents) AND NOT EXISTS (SELECT 1 FROM copies WHERE job = id)";
-        self.some(sql, (stage, cutoff), limit)
-    }
 }

@@ -2,8 +2,18 @@
 
 use std::ops::RangeInclusive;
 
+use rusqlite::Row;
+
 use super::{Tally, Tx};
 use crate::model::{JobId, Result, Turn};
+
+/// The last job to succeed in one source and priority.
+#[derive(Clone)]
+pub struct Success {
+    pub source: String,
+    pub priority: i32,
+    pub job: JobId,
+}
 
 impl Tx<'_> {
     /// The first unfinished jobs of this source whose turns are in the range.
@@ -19,7 +29,8 @@ impl Tx<'_> {
     }
 
     pub fn note_success(&self, source: &str, priority: i32, job: JobId) -> Result<()> {
-        let sql = "INSERT INTO successes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET job = max(job, excluded.job)";
+        let sql = "INSERT INTO successes (source, priority, job) VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET job = max(job, excluded.job)";
         self.run(sql, (source, priority, job)).map(drop)
     }
 
@@ -27,9 +38,22 @@ impl Tx<'_> {
         self.value("SELECT job FROM successes WHERE source = ? AND priority = ?", (source, priority))
     }
 
-    /// Forgets successes that are older than every job, and so can have overtaken none.
-    pub fn forget_old_successes(&self) -> Result<()> {
-        self.run("DELETE FROM successes WHERE job < coalesce((SELECT min(id) FROM jobs), job + 1)", []).map(drop)
+    /// The next successes by source and priority, or the very first.
+    pub fn successes_after(&self, last: Option<&Success>, limit: usize) -> Result<Vec<Success>> {
+        let (source, priority) = match last {
+            Some(last) => (last.source.as_str(), last.priority),
+            None => ("", i32::MIN),
+        };
+        let sql = "SELECT source, priority, job FROM successes WHERE (source, priority) > (?, ?)
+                   ORDER BY source, priority";
+        let read = |row: &Row<'_>| Ok(Success { source: row.get(0)?, priority: row.get(1)?, job: row.get(2)? });
+        self.first_rows(sql, (source, priority), read, limit)
+    }
+
+    /// Does nothing if a later job has succeeded since.
+    pub fn forget_success(&self, success: &Success) -> Result<()> {
+        let sql = "DELETE FROM successes WHERE source = ? AND priority = ? AND job = ?";
+        self.run(sql, (&success.source, success.priority, success.job)).map(drop)
     }
 
     /// The name that this source goes by now.

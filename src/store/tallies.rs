@@ -26,11 +26,19 @@ pub enum Tally {
     QueueId = 10,
     /// Groups that have a leader.
     Groups = 15,
+    /// Two rows for each `Bookmark`. These come after the rows that count the jobs of each stage and lane.
+    NewestSeenTime = 128,
+    NewestSeenJob = 129,
+    LastReviewedTime = 130,
+    LastReviewedJob = 131,
+    /// Jobs with a source that have been pruned since the successes were last swept.
+    PrunedWithSource = 132,
 }
 
 const FIRST_COUNT: usize = 16;
 const LANES: usize = 8;
-const ROWS: usize = FIRST_COUNT + Stage::VARIANTS.len() * LANES;
+const ROWS: usize = Tally::PrunedWithSource as usize + 1;
+const _: () = assert!(FIRST_COUNT + Stage::VARIANTS.len() * LANES <= Tally::NewestSeenTime as usize);
 
 /// Read once as a transaction begins, changed in memory, and written once as it commits.
 pub(super) struct Tallies {
@@ -64,6 +72,16 @@ impl Tx<'_> {
     /// Returns the new value.
     pub fn add_to(&self, tally: Tally, change: i64) -> i64 {
         self.tallies.add(tally as usize, change)
+    }
+
+    /// Unlike [`Self::add_to`], this counts as a write even in a transaction that changes nothing else.
+    pub fn set_tally(&self, tally: Tally, value: i64) -> Result<()> {
+        let row = &self.tallies.rows[tally as usize];
+        if row.get() != (value, value) {
+            self.run("REPLACE INTO tallies (name, value) VALUES (?, ?)", (tally as u8, value))?;
+            row.set((value, value));
+        }
+        Ok(())
     }
 
     pub fn count(&self, stage: Stage, lane: Lane) -> u64 {

@@ -143,19 +143,24 @@ impl Tx<'_> {
 
     /// The first column of at most `limit` rows.
     pub(super) fn some<T: FromSql>(&self, sql: &'static str, params: impl Params, limit: usize) -> Result<Vec<T>> {
-        let mut some = Vec::new();
+        self.first_rows(sql, params, |row| row.get(0), limit)
+    }
+
+    pub(super) fn first_rows<T>(
+        &self,
+        sql: &'static str,
+        params: impl Params,
+        read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+        limit: usize,
+    ) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
         if limit > 0 {
-            self.each(
-                sql,
-                params,
-                |row| row.get(0),
-                |item| {
-                    some.push(item);
-                    Ok(some.len() < limit)
-                },
-            )?;
+            self.each(sql, params, read, |item| {
+                rows.push(item);
+                Ok(rows.len() < limit)
+            })?;
         }
-        Ok(some)
+        Ok(rows)
     }
 }
 

@@ -18,6 +18,7 @@ mod operating;
 mod order;
 mod padlocks;
 mod pausing;
+mod pruning;
 mod recovery;
 mod running;
 mod support;
