@@ -281,7 +281,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__cancel)
-            opts="-h --queue --json --all --kill --dry-run --state --lane --source --lock --subject --label --since --help"
+            opts="-h --queue --json --all --kill --force --dry-run --state --lane --source --lock --subject --label --since --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -523,7 +523,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__drain)
-            opts="-j -q -f -h --queue --json --jobs --quiet --follow --max-time --max-jobs --unless-running --fail-fast --lane --output --companion --help"
+            opts="-j -q -f -h --queue --json --jobs --quiet --follow --max-time --max-jobs --unless-running --fail-fast --lane --output --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1132,7 +1132,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__logs)
-            opts="-f -h --queue --json --follow --attempt --help"
+            opts="-f -h --queue --json --follow --attempt --stdout --stderr --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

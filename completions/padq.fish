@@ -108,7 +108,6 @@ complete -c padq -n "__fish_padq_using_subcommand drain" -s f -l follow -d 'Keep
 complete -c padq -n "__fish_padq_using_subcommand drain" -l unless-running -d 'Exit with 0 at once if another dispatcher is claiming from all lanes'
 complete -c padq -n "__fish_padq_using_subcommand drain" -l fail-fast -d 'Stop claiming at the first failure'
 complete -c padq -n "__fish_padq_using_subcommand drain" -l output -d 'Print each attempt\'s log to stdout, whole, as it ends'
-complete -c padq -n "__fish_padq_using_subcommand drain" -l companion
 complete -c padq -n "__fish_padq_using_subcommand drain" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand run" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand run" -s c -d 'Run this through `sh -c`; any arguments become $1, $2 and so on' -r
@@ -196,6 +195,8 @@ complete -c padq -n "__fish_padq_using_subcommand logs" -l queue -d 'The queue f
 complete -c padq -n "__fish_padq_using_subcommand logs" -l attempt -d 'This attempt, not the latest' -r
 complete -c padq -n "__fish_padq_using_subcommand logs" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand logs" -s f -l follow -d 'Keep printing until the job has finished'
+complete -c padq -n "__fish_padq_using_subcommand logs" -l stdout -d 'Only what the job wrote to its stdout'
+complete -c padq -n "__fish_padq_using_subcommand logs" -l stderr -d 'Only what the job wrote to its stderr'
 complete -c padq -n "__fish_padq_using_subcommand logs" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand progress" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand progress" -l json -d 'Print results as JSON'
@@ -272,6 +273,7 @@ complete -c padq -n "__fish_padq_using_subcommand cancel" -l since -d 'Jobs enqu
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l all -d 'Every pending job'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l kill -d 'Stop running jobs too, and return when they are gone'
+complete -c padq -n "__fish_padq_using_subcommand cancel" -l force -d 'Write off a job whose padq process has died and that cannot be found or stopped; if it still runs, the next job may overlap it'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l dry-run -d 'Only show what would be cancelled'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F

@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     })?;
     for id in ids {
-        print!("job {id} printed: {}", std::fs::read_to_string(queue.log_path(id, 1))?);
+        print!("job {id} printed: {}", std::io::read_to_string(queue.read_log(id, 1, None))?);
     }
     println!("{} succeeded, {} failed", report.succeeded, report.failed);
     Ok(())

@@ -18,7 +18,11 @@ heading "An administrator installs something by hand first"
 ./admin.sh ./operate.sh app_install hotfix
 
 heading "A pipeline adds its own operation, and waits for it"
+padq drain --follow -q &
+service=$!
 ./pipeline.sh '{"operation": "app_install", "scope": "search"}'
+kill "$service"
+wait "$service"
 
 heading "Starts (+) and ends (-): hr and billing both change the schema, and the last three take turns"
 paste -s -d ' ' operations.txt

@@ -7,6 +7,7 @@ use super::Context;
 use super::filters::Filters;
 use super::output::{Done, Status, say, say_findings, say_refusals};
 use crate::model::{JobId, Span, State, text::counted};
+use crate::queue::describe_doubt;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -26,6 +27,10 @@ pub struct Cancel {
     /// Stop running jobs too, and return when they are gone
     #[arg(long)]
     kill: bool,
+    /// Write off a job whose padq process has died and that cannot be found or stopped; if it still runs, the next
+    /// job may overlap it
+    #[arg(long, requires = "kill")]
+    force: bool,
     /// Only show what would be cancelled
     #[arg(long)]
     dry_run: bool,
@@ -42,24 +47,47 @@ impl Cancel {
         let queue = context.find()?;
         let mut result = queue.cancel(&selection, self.kill, self.dry_run)?;
         let mut ended = std::mem::take(&mut result.stopping);
-        if !self.dry_run && !ended.is_empty() {
-            result.stopping =
-                queue.wait_for_attempts(&ended, Some(Span(queue.settings().kill_grace.0 + PATIENCE.0)))?;
+        let (mut doubts, mut has_previews) = (Vec::new(), false);
+        if self.kill && !self.dry_run {
+            let patience = Span(queue.settings().kill_grace.0 + PATIENCE.0);
+            if self.force {
+                for id in queue.write_off(&ended)? {
+                    say(format_args!("job {id} is written off; if it still runs, it holds nothing"));
+                }
+            }
+            doubts = queue.doubtful_jobs()?;
+            doubts.retain(|(job, _)| ended.contains(job));
+            ended.retain(|job| doubts.iter().all(|(doubtful, _)| doubtful != job));
+            result.stopping = queue.wait_for_attempts(&ended, Some(patience))?;
+            has_previews = !queue.wait_for_previews(&result.cancelled, patience);
             ended =
                 queue.trackers(&ended)?.iter().filter(|job| job.state == State::Cancelled).map(|job| job.id).collect();
         }
         say_findings(&queue, &[]);
         result.cancelled.extend(ended);
         result.cancelled.sort_unstable();
-        print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;
-        for id in &result.stopping {
-            say(format_args!("job {id} has not ended yet, and is cancelled when it does; is its dispatcher stopped?"));
+        let mut unfinished: Vec<String> = result.stopping.iter().map(|&id| not_ended_yet(id)).collect();
+        for (job, doubt) in doubts {
+            result.stopping.push(job);
+            unfinished.push(describe_doubt(job, doubt));
         }
+        if has_previews {
+            unfinished.push("a preview has not ended yet; is its dispatcher stopped?".into());
+        }
+        print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;
+        unfinished.iter().for_each(say);
         Ok(match say_refusals(&result.refused) {
-            0 if !result.stopping.is_empty() => 75,
+            0 if !unfinished.is_empty() => 75,
             code => code,
         })
     }
+}
+
+fn not_ended_yet(id: JobId) -> String {
+    format!(
+        "job {id} has not ended yet, and is cancelled when it does; its dispatcher may be stopped, or if that has \
+         died and the job is out of reach, --force writes it off"
+    )
 }
 
 /// The ids for a script, and their number for a person.

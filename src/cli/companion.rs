@@ -1,61 +1,30 @@
-//! The dispatcher behind `--drain`.
-//!
-//! It is a process of its own, in a session of its own. If the waiter is interrupted, gives up or is killed, the jobs
-//! that it has started, which may be other pipelines', still run to their end and are recorded.
+//! The dispatcher behind `--drain`, as its waiter sees it.
 
-use std::fs::File;
-use std::io::{self, BufRead, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::AsFd;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{WaitOptions, waitpid};
-
-use super::output::say;
-use crate::model::{Argv, Error, IoContext, JobId, Result, Time};
-use crate::process::{Child, Spawn, close_inherited_on_exec, current_environment, relay};
+use super::output::{findings, say};
+use crate::dispatch::{DispatcherProcess, DrainOptions, Request, Update};
+use crate::model::{Error, JobId, Result, Time};
+use crate::process::signals;
 use crate::queue::{Duty, Queue};
 
 /// With nothing left to run it ends within this.
 const PROMPT: Duration = Duration::from_millis(500);
+/// Of the failures and warnings that it comes across, which may be thousands.
+const FINDINGS_SHOWN: usize = 20;
 
-pub struct Companion {
-    child: Child,
-    /// It claims for as long as this is open.
-    leash: PipeWriter,
-    complaints: PipeReader,
+pub struct Companion<'a> {
+    dispatcher: DispatcherProcess<'a>,
+    own: Vec<JobId>,
+    findings: usize,
 }
 
-impl Companion {
-    pub fn start(queue: &Queue, ids: &[JobId]) -> Result<Self> {
-        let start = || {
-            let program = std::env::current_exe()?;
-            let words = [
-                program.as_os_str(),
-                "drain".as_ref(),
-                "--companion".as_ref(),
-                "--queue".as_ref(),
-                queue.path().as_ref(),
-            ];
-            let ((orders, mut leash), (complaints, stderr)) = (io::pipe()?, io::pipe()?);
-            let nowhere = File::options().write(true).open("/dev/null")?;
-            close_inherited_on_exec()?;
-            let mut environment = current_environment();
-            environment.cwd = None;
-            let spawn = Spawn {
-                argv: &Argv::new(words).map_err(io::Error::other)?,
-                environment: &[&environment],
-                streams: [Some(orders.as_fd()), Some(nowhere.as_fd()), Some(stderr.as_fd())],
-                detached: true,
-                keepsake: None,
-            };
-            let child = spawn.start().map_err(|error| io::Error::other(error.message))?;
-            drop(orders);
-            leash.write_all(format!("{}\n", serde_json::to_string(ids)?).as_bytes())?;
-            io::Result::Ok(Self { child, leash, complaints })
-        };
-        let mut companion = start().on_queue("start a dispatcher for", queue.path())?;
+impl<'a> Companion<'a> {
+    /// `ids` are in order.
+    pub fn start(queue: &'a Queue, ids: &[JobId]) -> Result<Self> {
+        let options = DrainOptions { follow: true, wanted: Some(ids.into()), ..Default::default() };
+        let dispatcher = DispatcherProcess::start_beside(queue, Request { options, only_trouble: true })?;
+        let mut companion = Self { dispatcher, own: ids.into(), findings: 0 };
         // Inside a job the wait is checked for a deadlock at once, and that must count this dispatcher's slots.
         while queue.host().is_some() && !queue.presence().others_do(Duty::Serving(ids[0])) {
             companion.check()?;
@@ -64,50 +33,51 @@ impl Companion {
         Ok(companion)
     }
 
-    /// The other end: the jobs for which this dispatcher was started.
-    pub fn orders() -> Result<Vec<JobId>> {
-        let mut line = String::new();
-        io::stdin()
-            .lock()
-            .read_line(&mut line)
-            .and_then(|_| Ok(serde_json::from_str(&line)?))
-            .on_input(Path::new("stdin"))
-    }
-
-    /// The other end: returns when the waiter has let go.
-    pub fn until_dismissed() {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-    }
-
-    /// Fails if the dispatcher has ended before its time.
+    /// Passes on what it has to say, and fails if it has ended before its time.
     pub fn check(&mut self) -> Result<()> {
-        if let Ok(None) = waitpid(Some(self.child.0), WaitOptions::NOHANG) {
+        if self.listen(Duration::ZERO)? {
             return Ok(());
         }
-        let mut said = String::new();
-        let _ = self.complaints.read_to_string(&mut said);
-        let why = said.lines().last().map_or("it was stopped", |line| line.trim_start_matches("padq: "));
-        Err(Error::Busy(format!("the dispatcher behind --drain has ended: {why}")))
+        Err(Error::Busy("the dispatcher behind --drain was stopped".into()))
+    }
+
+    /// Returns once it has been silent for this long. Says whether it is still there.
+    fn listen(&mut self, silence: Duration) -> Result<bool> {
+        while let Some(update) = self.dispatcher.next(silence).map_err(|crash| Error::Busy(crash.message))? {
+            match update {
+                Update::Round { events, .. } => {
+                    for line in findings(&events, &self.own) {
+                        self.findings += 1;
+                        if self.findings <= FINDINGS_SHOWN {
+                            say(line);
+                        }
+                    }
+                }
+                Update::Notice(_) => {}
+                Update::End(result) => return result.and(Ok(false)),
+            }
+        }
+        Ok(true)
     }
 
     /// Lets it finish what it has started, since a CI runner would kill it with the step and those jobs would be lost.
     /// A signal or the deadline ends the stay, and it finishes them by itself.
     pub fn dismiss(mut self, deadline: Option<Time>) {
-        drop(self.leash);
-        let (began, mut has_spoken, mut said) = (Instant::now(), false, [0; 4096]);
-        while relay::ending().is_none()
-            && (began.elapsed() < PROMPT || deadline.is_none_or(|deadline| Time::now() < deadline))
-        {
-            // Its stderr closes when it ends.
-            let mut stderr = [PollFd::new(&self.complaints, PollFlags::IN)];
-            if poll(&mut stderr, Some(&Timespec { tv_sec: 0, tv_nsec: 100_000_000 })) == Ok(1) {
-                match self.complaints.read(&mut said) {
-                    Ok(length @ 1..) => drop(io::stderr().write_all(&said[..length])),
-                    _ => return drop(self.child.wait()),
-                }
-            } else if began.elapsed() >= PROMPT && !std::mem::replace(&mut has_spoken, true) {
-                say("done; staying for the other jobs that --drain has started, which an interrupt does not harm");
+        self.dispatcher.finish();
+        let (began, mut has_spoken) = (Instant::now(), false);
+        // The waiter's own jobs have finished, so an error now does not change its result.
+        while self.listen(PROMPT / 5).inspect_err(|error| say(error)).unwrap_or(false) {
+            let is_late = began.elapsed() >= PROMPT;
+            if signals::ending().is_some() || is_late && deadline.is_some_and(|deadline| deadline <= Time::now()) {
+                break;
             }
+            if is_late && !has_spoken {
+                say("done; staying for the other jobs that --drain has started, which an interrupt does not harm");
+                has_spoken = true;
+            }
+        }
+        if self.findings > FINDINGS_SHOWN {
+            say(format_args!("and {} more", self.findings - FINDINGS_SHOWN));
         }
     }
 }

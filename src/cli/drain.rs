@@ -1,19 +1,14 @@
 use std::num::NonZeroU32;
-use std::thread;
+use std::time::Duration;
 
 use clap::Args;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use super::Context;
-use super::companion::Companion;
 use super::drain_display::Display;
-use super::output::{Status, findings, say};
+use super::output::{Status, say};
 use super::parsers::one_of;
-use super::table::clip;
-use crate::dispatch::{self, DrainControl, DrainOptions};
-use crate::model::{IoContext, Lane, Span};
-use crate::process::{close_inherited_on_exec, is_ignored};
+use crate::dispatch::{DispatcherProcess, DrainOptions, Notice, Progress, Request, Update};
+use crate::model::{Lane, Span};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -53,66 +48,52 @@ pub struct Drain {
     /// Print each attempt's log to stdout, whole, as it ends
     #[arg(long)]
     output: bool,
-    #[arg(long, hide = true)]
-    companion: bool,
 }
 
 impl Drain {
     pub fn run(self, context: &mut Context) -> Status {
-        close_inherited_on_exec().on_queue("read", "/proc/self/fd".as_ref())?;
-        let wanted = self.companion.then(Companion::orders).transpose()?;
-        let own = wanted.clone().unwrap_or_default();
-        let mut queue = context.open()?;
-        let path = queue.path().to_owned();
-        let Self { limit, max_time, max_jobs, unless_running, fail_fast, .. } = self;
-        let follow = self.follow || self.companion;
+        let queue = context.open()?;
+        let Self { limit, lane: lanes, follow, max_time, max_jobs, unless_running, fail_fast, quiet, output } = self;
         let options =
-            DrainOptions { limit, lanes: self.lane, follow, max_time, max_jobs, fail_fast, unless_running, wanted };
-        let drain = dispatch::Drain::new(&mut queue, options);
-        let control = drain.control();
-        handle_signals(control.clone(), self.quiet).on_queue("handle signals for", &path)?;
-        if self.companion {
-            thread::spawn(move || (Companion::until_dismissed(), control.finish()));
-            // Its waiter reads this only at the end, so it must not fill the pipe.
-            let mut room = 20;
-            drain
-                .run(|events, _| room -= findings(events, &own).take(room).map(|line| say(clip(line, 500))).count())?;
-            return Ok(0);
+            DrainOptions { limit, lanes, follow, max_time, max_jobs, fail_fast, unless_running, ..Default::default() };
+        if output {
+            queue.keep_finished_since(queue.now())?;
         }
+        let request = Request { options, only_trouble: quiet && !output };
+        let mut dispatcher = DispatcherProcess::start_in_front_of(&queue, request, output)?;
 
-        let mut display = Display::new(context, self.quiet, self.output);
+        let mut display = Display::new(context, quiet, output);
         let mut shown = Ok(());
-        let report = drain.run(|events, progress| {
-            if let Err(failure) = display.show(events, progress) {
-                // With nobody to tell, it ends as soon as it can without losing a result.
-                control.finish();
-                shown = Err(failure);
+        let report = loop {
+            match dispatcher.next(Duration::from_secs(1)) {
+                Ok(None) => {}
+                Ok(Some(Update::Round { events, report, left, at })) => {
+                    if let Err(failure) = display.show(&events, Progress { queue: &queue, report: &report, left }) {
+                        // With nobody to tell, it ends as soon as it can without losing a result.
+                        dispatcher.finish();
+                        shown = Err(failure);
+                    }
+                    if output {
+                        queue.keep_finished_since(at)?;
+                    }
+                }
+                Ok(Some(Update::Notice(_))) if quiet => {}
+                Ok(Some(Update::Notice(Notice::Finishing))) => {
+                    say("letting running jobs finish; interrupt again to stop them");
+                }
+                Ok(Some(Update::Notice(Notice::Stopping))) => say("stopping the running jobs"),
+                Ok(Some(Update::End(report))) => break report,
+                Err(crash) => {
+                    display.end(None);
+                    say(crash.message);
+                    return Ok(crash.exit_code);
+                }
             }
-        });
+        };
         display.end(report.as_ref().ok());
         match report?.exit_code() {
-            0 => shown.map(|()| 0),
+            0 => shown.and(Ok(0)),
             code => Ok(code),
         }
     }
-}
-
-fn handle_signals(control: DrainControl, is_quiet: bool) -> std::io::Result<()> {
-    let hang_up = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
-    thread::Builder::new().spawn(move || {
-        let mut was_asked = false;
-        for signal in signals.forever() {
-            // A terminal that goes away may send several HUPs, and none of them means "stop my jobs".
-            let message = if signal != SIGHUP && std::mem::replace(&mut was_asked, true) {
-                control.stop();
-                "stopping the running jobs"
-            } else {
-                control.finish();
-                "letting running jobs finish; interrupt again to stop them"
-            };
-            (!is_quiet).then(|| say(message));
-        }
-    })?;
-    Ok(())
 }

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::Context;
-use super::log_reader::{LogFollower, LogText};
+use super::log_text::LogText;
 use super::output::{ALERT, Done, colour_of, safe, say};
 use super::table::clip;
 use crate::dispatch::{DrainReport, Progress};
@@ -65,18 +65,13 @@ impl<'a> Display<'a> {
         for event in events {
             let is_routine =
                 matches!(event, Event::Job(job) if matches!(job.change, Change::Started | Change::Succeeded));
-            let is_trouble = match event {
-                Event::Skipped(skip) => !skip.is_coalesced(),
-                Event::Warning { .. } => true,
-                Event::Job(_) => event.is_failure(),
-            };
-            let is_shown = is_trouble || !self.is_quiet && (self.bar.is_none() || !is_routine);
+            let is_shown = event.is_trouble() || !self.is_quiet && (self.bar.is_none() || !is_routine);
             let ended = match event {
                 Event::Job(job) if self.prints_logs && job.outcome.is_some() => Some(job),
                 _ => None,
             };
             if self.context.json && is_shown {
-                let output = ended.map(|job| LogText(progress.queue.log_path(job.id, job.attempt)));
+                let output = ended.map(|job| LogText::new(progress.queue.read_log(job.id, job.attempt, None)));
                 self.context.print_json(&WithOutput { event, output })?;
             } else if is_shown {
                 describe(event, &mut lines);
@@ -84,9 +79,13 @@ impl<'a> Display<'a> {
             if let Some(job) = ended.filter(|_| !self.context.json) {
                 self.write_lines(&std::mem::take(&mut lines));
                 let mut copy = || {
-                    LogFollower::new(job.id, job.attempt).copy_new(progress.queue, &mut self.context.out, job.attempt)
+                    progress.queue.read_log(job.id, job.attempt, None).copy_available(&mut self.context.out)?;
+                    self.context.out.flush()
                 };
                 if let Some(bar) = &self.bar { bar.suspend(copy) } else { copy() }?;
+            }
+            if let Some(job) = ended {
+                progress.queue.cut_log(job.id, job.attempt);
             }
         }
         self.write_lines(&lines);
@@ -152,6 +151,7 @@ fn describe_job(job: &JobEvent, lines: &mut String) -> std::fmt::Result {
         Change::Started if job.attempt > 1 => (State::Running, format!(" (attempt {})", job.attempt)),
         Change::Started => (State::Running, String::new()),
         Change::Succeeded => (State::Succeeded, format!(" in {}", job.took.unwrap_or_default().brief())),
+        Change::Deferred if job.outcome.is_none() => (State::Cancelled, format!(" ({error})")),
         Change::Retrying | Change::Deferred => (State::Cancelled, format!(" (again in {again}; {error})")),
         Change::Failed if job.outcome.is_some() => (State::Failed, format!(" ({error}; see `padq logs {id}`)")),
         Change::Failed | Change::Expired => (State::Failed, format!(" ({error})")),

@@ -9,7 +9,7 @@ use super::output::{Done, Failure, Status, say_some};
 use super::wait::Waiting;
 use super::{Context, batch_file, each};
 use crate::model::{Event, JobId, Span};
-use crate::process::relay;
+use crate::process::signals;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -55,10 +55,14 @@ impl Enqueue {
         single.map(|spec| batch.push(spec)).transpose()?;
         self.batch.map_or(Ok(()), |path| batch_file::read(&path, &self.job, &mut batch))?;
         self.each.map_or(Ok(()), |path| each::read(&path, self.null, &self.job, &mut batch))?;
+        if self.wait {
+            // A live dispatcher may run a job before its id is known here.
+            queue.keep_all_for_now()?;
+        }
         let ids = batch.commit()?;
 
         if self.wait {
-            relay::install();
+            signals::catch_ending();
         }
         match print_ids(context, &ids) {
             Err(Failure::PipeClosed) if self.wait => {}

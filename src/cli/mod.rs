@@ -17,7 +17,7 @@ mod filters;
 mod job_flags;
 mod list;
 mod locks;
-mod log_reader;
+mod log_text;
 mod logs;
 mod migrate_legacy;
 mod output;
@@ -46,6 +46,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use context::Context;
 use output::{Failure, Status};
+
+use crate::dispatch::serve_if_child;
 
 /// A durable queue for shell commands and messages: one SQLite file, no daemon, named padlocks
 #[derive(Parser)]
@@ -138,11 +140,10 @@ pub fn command() -> clap::Command {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let status = Context::new(cli.queue, cli.json).and_then(|mut context| {
-        let status = cli.command.run(&mut context);
-        context.flush().and(status)
-    });
+    let status = match serve_if_child() {
+        Some(served) => served.and(Ok(0)).map_err(Failure::from),
+        None => run(Cli::parse()),
+    };
     let code = match status {
         Ok(code) => code,
         Err(Failure::PipeClosed) => 0,
@@ -151,8 +152,14 @@ pub fn main() -> ExitCode {
             error.exit_code()
         }
     };
-    crate::process::relay::pass_on_interrupt(code);
+    crate::process::signals::pass_on_interrupt(code);
     code.into()
+}
+
+fn run(cli: Cli) -> Status {
+    let mut context = Context::new(cli.queue, cli.json)?;
+    let status = cli.command.run(&mut context);
+    context.flush().and(status)
 }
 
 impl Command {

@@ -35,8 +35,8 @@ pub struct Run {
 impl Run {
     pub fn run(self, context: &mut Context) -> Status {
         let spec = self.job.into_single_spec()?;
+        let options = RunOptions::new(self.max_wait, self.while_paused)?;
         let queue = context.open()?;
-        let options = RunOptions { max_wait: self.max_wait, while_paused: self.while_paused };
         let (id, ran) =
             queue.run(spec, &options, |tracker| say(format_args!("job {}: {}", tracker.id, tracker.message)))?;
         say_findings(&queue, &[id]);

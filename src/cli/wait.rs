@@ -7,10 +7,9 @@ use super::Context;
 use super::companion::Companion;
 use super::filters::Filters;
 use super::list::print_trackers;
-use super::log_reader::LogFollower;
 use super::output::{Status, say, say_findings, say_some};
 use crate::model::{Error, Filter, JobId, Lane, Result, Selection, Span, State, Time};
-use crate::process::relay;
+use crate::process::signals;
 use crate::queue::Queue;
 
 #[derive(Args)]
@@ -90,18 +89,21 @@ impl Waiting {
         ids.sort_unstable();
         ids.dedup();
         queue.keep_for_reading(&ids)?;
+        if let (true, Some(&first), Some(&last)) = (self.copies_logs, ids.first(), ids.last()) {
+            queue.keep_output(first, last)?;
+        }
         let mut companion = (self.drain && !ids.is_empty()).then(|| Companion::start(queue, &ids)).transpose()?;
         let deadline = self.max_wait.map(|span| Time::now() + span);
         let waited = self.wait_for_all(queue, &ids, deadline, &mut companion);
         say_findings(queue, &ids);
         let fallen = match waited {
-            Err(_) if let Some(signal) = relay::ending() => return Ok(128 + signal as u8),
+            Err(_) if let Some(signal) = signals::ending() => return Ok(128 + signal as u8),
             fallen => fallen?,
         };
         let trackers = queue.trackers(&fallen[..fallen.len().min(1000)])?;
         say_some(trackers.iter().map(|tracker| format!("job {} {}", tracker.id, tracker.message)));
         if let Some(companion) = companion {
-            relay::install();
+            signals::catch_ending();
             companion.dismiss(deadline);
         }
         Ok(trackers
@@ -114,16 +116,16 @@ impl Waiting {
         queue: &Queue,
         ids: &[JobId],
         deadline: Option<Time>,
-        companion: &mut Option<Companion>,
+        companion: &mut Option<Companion<'_>>,
     ) -> Result<Vec<JobId>> {
         let began = Instant::now();
         let (mut has_spoken, mut fallen) = (false, Vec::new());
         // Logs are copied whole and in order, so then the jobs are waited for one by one.
         for ids in ids.chunks(if self.copies_logs { 1 } else { usize::MAX }) {
-            let mut follower = self.copies_logs.then(|| LogFollower::new(ids[0], 1));
+            let mut follower = self.copies_logs.then(|| queue.follow_log(ids[0], 1, None));
             // A closed stderr is no reason to stop waiting.
             let mut copy_log =
-                || drop(follower.as_mut().map(|follower| follower.copy_new(queue, &mut io::stderr(), u32::MAX)));
+                || drop(follower.as_mut().map(|follower| follower.copy_new(&mut io::stderr(), u32::MAX)));
             let left = deadline.map(|deadline| deadline - Time::now());
             fallen.extend(queue.wait_with(ids, left, |id| {
                 copy_log();
@@ -133,7 +135,7 @@ impl Waiting {
                 {
                     has_spoken = explain(queue, id, companion.is_some(), began.elapsed() > LONG)?;
                 }
-                relay::ending().map_or(Ok(()), |_| Err(Error::Refused("interrupted".into())))
+                signals::ending().map_or(Ok(()), |_| Err(Error::Refused("interrupted".into())))
             })?);
             copy_log();
         }

@@ -1,14 +1,15 @@
 //! A claimed attempt, turned into a process. This runs outside the dispatcher's thread and touches no database.
 
-use std::fs::File;
-use std::io::Write;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::supervisor::{Supervisor, Watch};
-use crate::model::{Ending, Environment, Error, Outcome, Result, Verdict};
-use crate::process::{Spawn, current_environment};
+use super::capture::Capture;
+use super::log_keeper::Assignment;
+use super::seat_pipes::SeatPipes;
+use super::supervisor::{Attendant, NotStarted, Supervisor, Watch};
+use crate::model::{Ending, Environment, Error, Outcome, Result, Token, Verdict};
+use crate::process::{Spawn, Stdio, current_environment};
 use crate::queue::{Claim, Duty, Presence, Queue, Task};
 use crate::store::Files;
 
@@ -19,6 +20,22 @@ pub struct Site {
     pub presence: Arc<Presence>,
     /// What a job inherits if it brings no environment of its own.
     own: Arc<Environment>,
+}
+
+/// Where the output of a dispatcher's attempts goes.
+pub struct Outputs {
+    /// These follow the folder if it is moved, so that a running job's output does.
+    files: Files,
+    pipes: SeatPipes,
+    /// A process that prints every log whole. Nothing is cut while it lives.
+    printer: Option<Token>,
+}
+
+impl Outputs {
+    pub fn new(queue: &Queue, printer: Option<Token>) -> Result<Self> {
+        let files = queue.files().pinned()?;
+        Ok(Self { pipes: SeatPipes::new(files.clone(), queue.presence().token()), files, printer })
+    }
 }
 
 impl Site {
@@ -35,52 +52,105 @@ impl Site {
         inherited
     }
 
-    /// Runs a job in a session of its own, with its output going straight to its log.
-    pub fn dispatch(&self, claim: &Claim, supervisor: &Supervisor) -> Ending {
-        let mut log = match self.files.create_file(&self.files.log(claim.running.job, claim.running.attempt)) {
-            Ok(log) => log,
-            Err(error) => return Ending::unstarted(126, error.to_string(), Verdict::Outage),
-        };
-        let ending = self.attempt(claim, supervisor, Some(&log));
-        if let Some(error) = ending.error.as_ref().filter(|_| ending.outcome == Outcome::Spawn) {
-            // The reason is recorded with the attempt too.
-            let _ = writeln!(log, "padq: {error}");
-        }
-        ending
-    }
-
-    /// Runs a job. Without a log it runs in the foreground, with this process's terminal, streams and signals.
-    pub fn attempt(&self, claim: &Claim, supervisor: &Supervisor, log: Option<&File>) -> Ending {
-        self.try_attempt(claim, supervisor, log).unwrap_or_else(|error| {
-            let verdict = if matches!(error, Error::Busy(_)) { Verdict::Outage } else { Verdict::Final };
-            Ending::unstarted(126, error.to_string(), verdict)
-        })
-    }
-
-    fn try_attempt(
+    /// Runs a job in a session of its own, and copies its output to its log.
+    pub fn dispatch(
         &self,
-        Claim { running, task }: &Claim,
+        claim: &Claim,
         supervisor: &Supervisor,
-        log: Option<&File>,
-    ) -> Result<Ending> {
-        let argv = task.command()?;
-        let stdin = (log.is_some() || task.has_payload()).then(|| task.stdin()).transpose()?;
-        let keepsake = self.presence.apart(Duty::Attempt(running.job, running.attempt))?;
+        outputs: &Outputs,
+        warn: &dyn Fn(String),
+    ) -> Result<Ending, NotStarted> {
+        let running = &claim.running;
+        let (job, attempt) = (running.job, running.attempt);
+        let max_log_size = claim.task.settings.max_log_size;
+        let with_real_paths = |text: String| outputs.files.unpin(&text, &self.files);
+        let pipes = outputs.pipes.take(running).map_err(|error| NotStarted(with_real_paths(error.to_string())))?;
+        let log = outputs.files.log(job, attempt);
+        if self.files.log(job, attempt).head().exists() {
+            // An earlier queue at this path has had a job with this id.
+            let _ = log.remove();
+        }
+
+        let may_cut = || {
+            let is_printed = outputs.printer.is_some_and(|printer| self.presence.is_alive(printer));
+            !is_printed && !self.presence.others_do(Duty::Unread(job, attempt))
+        };
+        let warn = |trouble| warn(format!("job {job} {}", with_real_paths(trouble)));
+        let mut capture = Capture::new(pipes, log.writer(max_log_size), &may_cut, &warn);
+        let [stdout, stderr] = self.files.pipes_of_seat(running.owner, running.seat).c_paths();
+        let ending =
+            self.attempt(claim, supervisor, Some([Stdio::Fifo(&stdout), Stdio::Fifo(&stderr)]), &mut capture)?;
+        if ending.outcome == Outcome::Spawn {
+            capture.say(ending.error.as_deref().unwrap_or_default());
+        }
+        capture.finish(|| supervisor.is_killed());
+
+        if capture.is_complete() {
+            outputs.pipes.put_back(running, capture.pipes);
+        } else {
+            outputs.pipes.leave_to(running);
+            Assignment { job, attempt, max_log_size }.hand_over(capture.pipes, &self.queue, &outputs.files);
+        }
+        self.presence.note_ending(running, &ending);
+        Ok(ending)
+    }
+
+    /// Runs a job. Without `outputs` it runs in the foreground, with this process's terminal and streams.
+    pub fn attempt(
+        &self,
+        Claim { running, task, .. }: &Claim,
+        supervisor: &Supervisor,
+        outputs: Option<[Stdio<'_>; 2]>,
+        attendant: &mut dyn Attendant,
+    ) -> Result<Ending, NotStarted> {
+        let detached = outputs.is_some();
+        let prepare = || {
+            let argv = task.command()?;
+            let stdin = if detached || task.has_payload() { Some(task.stdin()?) } else { None };
+            Ok((argv, stdin))
+        };
+        let (argv, stdin) = match prepare() {
+            Ok(prepared) => prepared,
+            Err(error) => return self.unless_moved(unprepared(error)?),
+        };
+        let mark = self.presence.apart(Duty::Attempt(running.job, running.attempt));
+        let mark = mark.map_err(|error| NotStarted(error.to_string()))?;
         let (inherited, additions) = (self.inherited(task), task.additions(&self.queue));
-        let output = log.map(File::as_fd);
+        let [stdout, stderr] = outputs.unwrap_or([Stdio::Inherited; 2]);
         let spawn = Spawn {
             argv: &argv,
+            program: None,
             environment: &[&inherited, &additions],
-            streams: [stdin.as_ref().map(File::as_fd), output, output],
-            detached: log.is_some(),
-            keepsake: Some(keepsake.as_fd()),
+            streams: [stdin.as_ref().map_or(Stdio::Inherited, |stdin| Stdio::File(stdin.as_fd())), stdout, stderr],
+            detached,
+            nice: task.job.nice,
+            mark: Some(mark.0.as_fd()),
+            note: Some(self.presence.seat_note(running)),
         };
         let watch = Watch {
-            timeout: running.deadline.map(|deadline| deadline - running.started_at),
+            timeout: running.timeout(),
             grace: task.settings.kill_grace,
             identity: &Task::identity(&self.queue, running.job, running.attempt),
-            probe: keepsake.as_fd(),
         };
-        Ok(supervisor.run(spawn, &watch, |root| self.presence.note_root(running, root)))
+        self.unless_moved(supervisor.run(&spawn, &watch, attendant)?)
     }
+
+    /// When the queue's folder has just been moved, a payload or a directory that seems to be gone may have gone with it.
+    pub fn unless_moved(&self, ending: Ending) -> Result<Ending, NotStarted> {
+        if ending.outcome == Outcome::Spawn {
+            self.presence.check_in_place().map_err(|error| NotStarted(error.to_string()))?;
+        }
+        Ok(ending)
+    }
+}
+
+/// Sorts an error on the way to a command into the job's or the machine's.
+pub fn unprepared(error: Error) -> Result<Ending, NotStarted> {
+    let verdict = match error {
+        Error::Busy(reason) => return Err(NotStarted(reason)),
+        // A payload that cannot be read now. Others may be readable, so only this job waits.
+        Error::Unusable(_) => Verdict::Outage,
+        _ => Verdict::Final,
+    };
+    Ok(Ending::unstarted(126, error.to_string(), verdict))
 }

@@ -1,10 +1,12 @@
 //! What a dispatcher does between rounds, each at its own pace.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::keeper::Keeper;
-use crate::model::{Error, JobId, Result};
-use crate::queue::Queue;
+use super::log_keeper::tend_pipes;
+use crate::model::{Doubt, JobId, Result};
+use crate::queue::{Queue, describe_doubt};
 
 /// Something that brings jobs in while a drain runs.
 pub trait Feed: Send {
@@ -27,22 +29,35 @@ const UPKEEP: Duration = Duration::from_secs(10);
 const COPY_RETRY: Duration = Duration::from_secs(60);
 
 pub struct Chores<F> {
-    feed: F,
+    feed: Option<F>,
     pub fed: Fed,
     keeper: Keeper,
     next_feed: Instant,
     next_upkeep: Instant,
     next_copies: Instant,
+    /// What it has warned of, so that it does not again at each upkeep.
+    said: HashSet<String>,
 }
 
 impl<F: Feed> Chores<F> {
-    pub fn new(feed: F) -> Self {
+    pub fn new(feed: Option<F>) -> Self {
         let now = Instant::now();
-        Self { feed, fed: Fed::Nothing, keeper: Keeper::new(), next_feed: now, next_upkeep: now, next_copies: now }
+        Self {
+            feed,
+            fed: Fed::Nothing,
+            keeper: Keeper::new(),
+            next_feed: now,
+            next_upkeep: now,
+            next_copies: now,
+            said: HashSet::new(),
+        }
     }
 
     pub fn before_round(&mut self, queue: &Queue, is_claiming: bool) -> Result<()> {
         self.keeper.tend(queue)?;
+        for (job, doubt) in self.doubts() {
+            self.warn_once(queue, describe_doubt(job, doubt));
+        }
         let now = Instant::now();
         if is_claiming && now >= self.next_feed {
             self.feed(queue)?;
@@ -50,8 +65,9 @@ impl<F: Feed> Chores<F> {
         if is_claiming && now >= self.next_upkeep {
             self.next_upkeep =
                 now + queue.settings().keep_finished.map_or(UPKEEP, |age| age.duration().clamp(IDLE, UPKEEP));
-            spare(queue, queue.sweep_after_crashes())?;
-            if spare(queue, queue.prune_kept())? {
+            self.tolerate(queue, queue.sweep_after_crashes());
+            self.tolerate(queue, tend_pipes(queue));
+            if self.tolerate(queue, queue.prune_kept()) {
                 self.next_upkeep = now;
             }
         }
@@ -60,7 +76,9 @@ impl<F: Feed> Chores<F> {
 
     pub fn feed(&mut self, queue: &Queue) -> Result<()> {
         let began = Instant::now();
-        self.fed = self.feed.feed(queue)?;
+        if let Some(feed) = &mut self.feed {
+            self.fed = feed.feed(queue)?;
+        }
         // Looking through many files that cannot come in yet must not become the dispatcher's main work.
         self.next_feed =
             Instant::now() + if let Fed::More(wait) = self.fed { wait } else { IDLE.max(began.elapsed() * 50) };
@@ -74,21 +92,30 @@ impl<F: Feed> Chores<F> {
         }
     }
 
-    pub fn before_leaving(&mut self, queue: &Queue) -> Result<()> {
-        while spare(queue, queue.prune_kept())? {}
-        Ok(())
+    pub fn before_leaving(&mut self, queue: &Queue) {
+        while self.tolerate(queue, queue.prune_kept()) {}
     }
 
     pub fn next(&self) -> Instant {
         self.next_feed.min(self.next_upkeep)
     }
-}
 
-/// Upkeep that fails for want of space or of the lock must not keep jobs from finishing, which may be what frees both.
-fn spare<T: Default>(queue: &Queue, result: Result<T>) -> Result<T> {
-    if let Err(Error::Busy(message)) = result {
-        queue.warn(message);
-        return Ok(T::default());
+    /// The running jobs that may have ended without padq being able to tell.
+    pub fn doubts(&self) -> Vec<(JobId, Doubt)> {
+        self.keeper.doubts()
     }
-    result
+
+    /// Upkeep that fails must not keep jobs from running, nor their results from being recorded.
+    fn tolerate<T: Default>(&mut self, queue: &Queue, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.warn_once(queue, error.to_string());
+            T::default()
+        })
+    }
+
+    fn warn_once(&mut self, queue: &Queue, message: String) {
+        if self.said.insert(message.clone()) {
+            queue.warn(message);
+        }
+    }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope, Thread};
 use std::time::{Duration, Instant};
 
-use super::attempt::Site;
+use super::attempt::{Outputs, Site};
 use super::slots::{Order, Wake};
 use crate::process::reap_strays;
 
@@ -38,6 +38,7 @@ struct Board {
 struct Crew<'a> {
     desk: &'a Desk,
     site: &'a Site,
+    outputs: &'a Outputs,
     round: Mutex<&'a mut (dyn FnMut(Vec<Wake>) -> Plan + Send)>,
 }
 
@@ -46,7 +47,7 @@ impl Desk {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// For a thread that is not of the crew.
+    /// For a thread that will not lead the next round itself.
     pub fn post(&self, wake: Wake) {
         let mut board = self.lock();
         board.wakes.push(wake);
@@ -54,9 +55,9 @@ impl Desk {
     }
 
     /// Calls `round`, in one thread at a time, and carries out its plans until one ends the drain.
-    pub fn work(self: &Arc<Self>, site: &Site, round: &mut (dyn FnMut(Vec<Wake>) -> Plan + Send)) {
+    pub fn work(self: &Arc<Self>, site: &Site, outputs: &Outputs, round: &mut (dyn FnMut(Vec<Wake>) -> Plan + Send)) {
         self.lock().timekeeper = Some(thread::current());
-        let crew = Crew { desk: self, site, round: Mutex::new(round) };
+        let crew = Crew { desk: self, site, outputs, round: Mutex::new(round) };
         thread::scope(|scope| crew.attend(scope, None));
     }
 }
@@ -81,7 +82,7 @@ impl Drop for Closer<'_> {
 impl Crew<'_> {
     /// The life of one thread. The timekeeper has no slot.
     fn attend<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, slot: Option<usize>) {
-        let _closer = Closer(self.desk);
+        let closer = Closer(self.desk);
         let mut ended = None;
         loop {
             if slot.is_none() && rustix::process::getpid().is_init() {
@@ -92,7 +93,15 @@ impl Crew<'_> {
             let left = board.next_round.map_or(Duration::ZERO, |next| next.saturating_duration_since(Instant::now()));
             if let Some(order) = slot.and_then(|slot| board.slots[slot].1.take()) {
                 drop(board);
-                ended = Some(order.carry_out(Some(self.site)));
+                let warn = |message| self.desk.post(Wake::Warning(message));
+                let wake = order.carry_out(self.site, self.outputs, &warn);
+                if let Wake::NotStarted(slot, ..) = wake {
+                    // This thread may be what the machine is short of. It leaves, and the drain goes on.
+                    std::mem::forget(closer);
+                    self.desk.lock().slots[slot].0 = None;
+                    return self.desk.post(wake);
+                }
+                ended = Some(wake);
             } else if board.is_over {
                 return;
             } else if !board.has_leader && (!board.wakes.is_empty() || slot.is_none() && left.is_zero()) {
@@ -125,7 +134,7 @@ impl Crew<'_> {
             woken.extend(thread.clone());
             match thread {
                 Some(thread) => board.slots[slot] = (Some(thread), Some(order)),
-                None => board.wakes.push(order.carry_out(None)),
+                None => board.wakes.push(order.not_started("cannot start a thread".into())),
             }
         }
         let now = Instant::now();

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use super::attempt::Site;
+use super::attempt::{Outputs, Site};
 use super::chores::{Feed, IDLE};
 use super::crew::Desk;
+use super::options::Starter;
 use super::rounds::Rounds;
 use super::slots::Wake;
 use super::{DrainControl, DrainOptions, DrainReport, Progress};
@@ -46,8 +47,16 @@ impl<'a> Drain<'a> {
         mut observe: impl FnMut(&[Event], Progress<'_>) + Send,
     ) -> Result<DrainReport> {
         let Self { queue, options, desk } = self;
-        let (site, hosts) = (Site::new(queue, None), queue.host_ids()?);
+        let site = Site::new(queue, None);
         let presence = site.presence.as_ref();
+        let starter = match options.starter.clone() {
+            Some(starter) => starter,
+            None => Starter { hosts: queue.host_ids()?, init: None, printer: None },
+        };
+        if let Some(init) = starter.init {
+            presence.set_init(init);
+        }
+        let outputs = Outputs::new(queue, starter.printer)?;
         let mut heard = presence.listen(Channel::DISPATCHERS);
         if !queue.begin_dispatching(options.shown_lanes(), options.limit, options.unless_running)? {
             return Ok(DrainReport { stood_down: true, ..DrainReport::default() });
@@ -72,8 +81,8 @@ impl<'a> Drain<'a> {
                 presence.ring(Channel::DISPATCHERS);
             });
             thread::Builder::new().spawn_scoped(scope, listen).on_queue("start a thread for", &site.queue)?;
-            let mut rounds = Rounds::new(queue, &options, hosts, feed);
-            desk.work(&site, &mut |wakes| rounds.next(wakes, &mut observe));
+            let mut rounds = Rounds::new(queue, &options, starter.hosts, feed);
+            desk.work(&site, &outputs, &mut |wakes| rounds.next(wakes, &mut observe));
             rounds.result()
         })
     }

@@ -3,26 +3,27 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::supervisor::marks_of;
-use crate::model::{JobId, Result, Running};
-use crate::process::Family;
-use crate::queue::{Duty, Queue, Task};
+use super::log_keeper::adopt_pipes;
+use crate::model::{Doubt, JobId, Liveness, Result, Running, Token};
+use crate::queue::{Orphan, Queue};
 
 /// A death rings no bell, so whoever could be held up by one looks this often.
 pub const POLL: Duration = Duration::from_millis(100);
 /// Each waiting caller asks after all the others, so the more there are, the less often each does.
 const POLL_PER_CALLER: Duration = Duration::from_millis(5);
+/// Looking for an orphan that cannot be found takes a search of `/proc`, and may go on for days.
+const POLL_IN_DOUBT: Duration = Duration::from_secs(1);
 
 pub struct Keeper {
     next: Instant,
-    orphans: HashMap<(JobId, u32), Orphan>,
+    orphans: HashMap<(JobId, u32, Token), Watched>,
 }
 
-struct Orphan {
-    /// `None` if its pid was never noted, or means nothing in this pid namespace.
-    family: Option<Family>,
-    /// When this process sent TERM.
-    terminated: Option<Instant>,
+#[derive(Default)]
+struct Watched {
+    orphan: Orphan,
+    /// Why it could not be told whether it lives, and when that was.
+    doubt: Option<(Doubt, Instant)>,
 }
 
 impl Keeper {
@@ -37,60 +38,53 @@ impl Keeper {
         }
         let (orphans, callers) = queue.survey()?;
         self.next = Instant::now() + POLL.max(POLL_PER_CALLER * callers as u32);
-        for (job, attempt) in self.orphans.keys().copied().collect::<Vec<_>>() {
-            if !orphans.iter().any(|running| (running.job, running.attempt) == (job, attempt)) {
-                self.orphans.remove(&(job, attempt));
-                queue.presence().give_up(Duty::Adopting(job));
-            }
-        }
+        let key = |running: &Running| (running.job, running.attempt, running.owner);
+        self.orphans.retain(|known, _| orphans.iter().any(|running| key(running) == *known));
         for running in &orphans {
-            let orphan = self.orphans.entry((running.job, running.attempt)).or_insert_with(|| Orphan {
-                family: queue.presence().root_of(running).map(|root| Family::new(root, marks(queue, running))),
-                terminated: None,
-            });
-            if !orphan.tend(queue, running) {
-                queue.record_lost(running)?;
-            }
+            self.orphans.entry(key(running)).or_default().tend(queue, running)?;
         }
         Ok(())
     }
-}
 
-impl Orphan {
-    /// Says whether it still lives.
-    fn tend(&mut self, queue: &Queue, running: &Running) -> bool {
-        let presence = queue.presence();
-        let mut must_stop = running.stop_requested || running.deadline.is_some_and(|deadline| deadline <= queue.now());
-        let mut found;
-        let family = match &mut self.family {
-            Some(family) if family.root_is_alive() => family,
-            Some(family) => {
-                if !family.is_alive() {
-                    return false;
-                }
-                // As under a live dispatcher, what outlives the main process is stopped.
-                must_stop = true;
-                family
-            }
-            None => {
-                let is_marked = presence.others_do(Duty::Attempt(running.job, running.attempt));
-                found = if must_stop || !is_marked { Family::search(marks(queue, running)) } else { None };
-                let Some(family) = &mut found else { return is_marked };
-                family
-            }
-        };
-        if must_stop && presence.take(Duty::Adopting(running.job)) {
-            match self.terminated {
-                None => family.terminate(),
-                Some(since) if since.elapsed() >= queue.settings().kill_grace.duration() => family.kill(),
-                Some(_) => {}
-            }
-            self.terminated.get_or_insert_with(Instant::now);
-        }
-        true
+    /// The orphans of which it cannot tell whether they live, by id.
+    pub fn doubts(&self) -> Vec<(JobId, Doubt)> {
+        let doubts = self.orphans.iter().filter_map(|(&(job, ..), watched)| Some((job, watched.doubt?.0)));
+        let mut doubts: Vec<_> = doubts.collect();
+        doubts.sort_unstable_by_key(|(job, _)| *job);
+        doubts
     }
 }
 
-fn marks(queue: &Queue, running: &Running) -> Vec<Vec<u8>> {
-    marks_of(&Task::identity(queue.path(), running.job, running.attempt))
+impl Watched {
+    fn tend(&mut self, queue: &Queue, running: &Running) -> Result<()> {
+        if self.doubt.is_some_and(|(_, since)| since.elapsed() < POLL_IN_DOUBT) {
+            return Ok(());
+        }
+        adopt_pipes(queue, running);
+        self.doubt = None;
+        match self.orphan.liveness(queue, running) {
+            Liveness::Alive => self.stop_if_due(queue, running),
+            Liveness::Dead => queue.record_orphan(running),
+            Liveness::Unknown(doubt) => {
+                self.doubt = Some((doubt, Instant::now()));
+                Ok(())
+            }
+        }
+    }
+
+    /// The time of the TERM is stored, so the KILL does not depend on the process that sent it.
+    fn stop_if_due(&mut self, queue: &Queue, running: &Running) -> Result<()> {
+        let Some(family) = &mut self.orphan.family else { return Ok(()) };
+        let now = queue.now();
+        let has_timed_out = running.deadline.is_some_and(|deadline| deadline <= now);
+        // As under a live dispatcher, what outlives the main process is stopped.
+        let is_left_over = family.root_is_alive() == Some(false);
+        let is_due = running.stop_requested || has_timed_out || is_left_over;
+        match running.terminated_at {
+            Some(at) if at + queue.settings().kill_grace <= now => family.kill(),
+            None if is_due && family.can_be_stopped() && queue.begin_stopping(running, now)? => family.terminate(),
+            _ => {}
+        }
+        Ok(())
+    }
 }

@@ -3,13 +3,15 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::crew::Desk;
 use super::slots::Wake;
-use crate::model::{JobId, Lane, Span};
+use crate::model::{JobId, Lane, Span, Token};
 use crate::queue::Queue;
 
 /// How to drain. The default runs every due job, as many at once as `parallel` allows, and then returns.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DrainOptions {
     /// Start a job only while fewer than this run under all dispatchers together.
@@ -26,8 +28,20 @@ pub struct DrainOptions {
     pub fail_fast: bool,
     /// Do nothing if another dispatcher claims from all lanes.
     pub unless_running: bool,
-    /// Start other jobs only while one of these, which are in id order, is pending.
+    /// Start only these jobs, which are in id order, and the commands that are in their way.
     pub(crate) wanted: Option<Vec<JobId>>,
+    pub(crate) starter: Option<Starter>,
+}
+
+/// What a dispatcher process needs to know of the process that has started it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Starter {
+    /// The jobs inside which that runs.
+    pub hosts: Vec<JobId>,
+    /// Its token, if it is pid 1.
+    pub init: Option<Token>,
+    /// Its token, if it prints every log.
+    pub printer: Option<Token>,
 }
 
 impl DrainOptions {
@@ -38,7 +52,7 @@ impl DrainOptions {
 }
 
 /// How a drain went.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DrainReport {
     /// Jobs that succeeded.
@@ -82,6 +96,11 @@ impl DrainControl {
     /// Claim no more, and let running jobs finish.
     pub fn finish(&self) {
         self.0.post(Wake::Finish);
+    }
+
+    /// Claim nothing for now, or go on.
+    pub(super) fn suspend(&self, is_suspended: bool) {
+        self.0.post(Wake::Suspend(is_suspended));
     }
 
     /// Claim no more, and stop running jobs.

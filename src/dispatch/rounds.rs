@@ -1,14 +1,16 @@
 //! What a dispatcher does each time that it wakes: record, claim, and decide whether and how long to stay.
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::chores::{Chores, Fed, Feed, IDLE};
 use super::crew::Plan;
 use super::keeper::POLL;
+use super::room::Room;
 use super::slots::{Errand, Order, Slots, Wake};
 use super::{DrainOptions, DrainReport, Progress};
 use crate::model::{Change, Error, Event, JobId, Result, Time};
-use crate::queue::{Claimant, Duty, Outlook, PreviewResult, Queue, Report, Round};
+use crate::queue::{Claim, Claimant, Duty, Outlook, PreviewResult, Queue, Report, Round, Wanted, describe_doubt};
 
 /// How long to wait before trying again to record results on a full disk.
 const RETRY: Duration = Duration::from_millis(250);
@@ -17,21 +19,30 @@ pub struct Rounds<'a, F> {
     queue: &'a mut Queue,
     options: &'a DrainOptions,
     hosts: Vec<JobId>,
+    wanted: Option<RefCell<Wanted>>,
     /// Clocks go on for ever, so a drain that is to end handles only the quanta that had ended when it began.
     horizon: Time,
     slots: Slots,
+    room: Room,
     /// What this round has filled slots with.
     orders: Vec<Order>,
     chores: Chores<F>,
     /// Results that are not on disk yet. They are kept until they are.
     reports: Vec<Report>,
     previews: Vec<PreviewResult>,
+    /// Claims that the machine kept from starting, each with the reason. They too are kept until they are undone.
+    unstarted: Vec<(Claim, String)>,
+    /// Why the machine has kept something from starting since the last round.
+    setback: Option<String>,
     /// How many more attempts it may start.
     allowance: usize,
     claims_until: Option<Instant>,
+    is_suspended: bool,
     is_stopping: bool,
-    /// What keeps it from writing to the queue.
-    trouble: Option<Error>,
+    /// What keeps it from writing to the queue for now.
+    hindrance: Option<Error>,
+    /// What has ended its claims for good. From then on it only records results.
+    failure: Option<Error>,
     report: DrainReport,
     left: u64,
     /// It has found nothing left, and looks once more after telling others not to count on it.
@@ -44,16 +55,23 @@ impl<'a, F: Feed> Rounds<'a, F> {
     pub fn new(queue: &'a mut Queue, options: &'a DrainOptions, hosts: Vec<JobId>, feed: F) -> Self {
         Self {
             hosts,
+            wanted: options.wanted.clone().map(|own| RefCell::new(Wanted::new(own))),
             horizon: if options.follow { Time::NEVER } else { queue.now() },
             slots: Slots::default(),
+            room: Room::measure(),
             orders: Vec::new(),
-            chores: Chores::new(feed),
+            // The inbox's messages are other people's, so a dispatcher that works for a waiter leaves them.
+            chores: Chores::new(if options.wanted.is_none() { Some(feed) } else { None }),
             reports: Vec::new(),
             previews: Vec::new(),
+            unstarted: Vec::new(),
+            setback: None,
             allowance: options.max_jobs.unwrap_or(usize::MAX),
             claims_until: options.max_time.map(|span| Instant::now() + span.duration()),
+            is_suspended: false,
             is_stopping: false,
-            trouble: None,
+            hindrance: None,
+            failure: None,
             report: DrainReport::default(),
             left: 0,
             is_leaving: false,
@@ -68,10 +86,15 @@ impl<'a, F: Feed> Rounds<'a, F> {
             self.queue.scrub();
         }
         wakes.into_iter().for_each(|wake| self.receive(wake));
-        let sleep = self
-            .turn()
-            .inspect(|_| drop(self.trouble.take_if(|error| matches!(error, Error::Busy(_)))))
-            .unwrap_or_else(|error| self.endure(error));
+        self.heed_machine();
+        let outcome = if self.failure.is_some() { self.wind_down() } else { self.turn() };
+        let sleep = match outcome {
+            Ok(sleep) => {
+                self.hindrance = None;
+                sleep
+            }
+            Err(error) => self.endure(error),
+        };
         self.slept = sleep.unwrap_or_default();
         observe(&self.take_events(), Progress { queue: self.queue, report: &self.report, left: self.left });
         Plan { orders: std::mem::take(&mut self.orders), sleep }
@@ -79,7 +102,10 @@ impl<'a, F: Feed> Rounds<'a, F> {
 
     pub fn result(self) -> Result<DrainReport> {
         self.queue.scrub();
-        self.trouble.map_or(Ok(self.report), Err)
+        match self.failure.or(self.hindrance) {
+            Some(error) => Err(error),
+            None => Ok(self.report),
+        }
     }
 
     fn take_events(&mut self) -> Vec<Event> {
@@ -91,51 +117,48 @@ impl<'a, F: Feed> Rounds<'a, F> {
         events
     }
 
+    /// Runs fewer jobs, or no more, if the machine has kept one from starting or the queue's files have gone.
+    fn heed_machine(&mut self) {
+        if self.allowance > 0
+            && let Err(error) = self.queue.check_all_in_place()
+        {
+            self.fail(error);
+        }
+        let Some(reason) = self.setback.take() else { return };
+        if self.failure.is_some() {
+            return;
+        }
+        if let Some(warning) = self.room.shrink(self.slots.busy(), &reason) {
+            self.queue.warn(warning);
+        }
+        let is_service = self.options.follow && self.wanted.is_none();
+        if self.room.is_hopeless() && self.slots.are_idle() && !is_service {
+            self.fail(Error::Busy("no job can be started on this machine now; the jobs stay pending".into()));
+        }
+    }
+
     /// Returns how long to sleep, or `None` to leave.
     fn turn(&mut self) -> Result<Option<Duration>> {
-        let (queue, options) = (&*self.queue, self.options);
+        self.give_back_unstarted()?;
         if self.claims_until.is_some_and(|until| until <= Instant::now()) {
             self.allowance = 0;
         }
-        self.chores.before_round(queue, self.allowance > 0)?;
-        if options.fail_fast && (self.report.failed > 0 || queue.has_failure_to_tell()) {
-            self.allowance = 0;
-        }
-        queue.show_limit(options.limit)?;
-        let claimant = Claimant {
-            limit: options.limit,
-            lanes: &options.lanes,
-            most: self.allowance,
-            fail_fast: options.fail_fast,
-            wanted: options.wanted.as_deref(),
-            previewing: &self.slots.previewing(),
-            hosts: &self.hosts,
-            horizon: self.horizon,
-        };
-        let mut round = queue.round(&self.reports, &self.previews, &claimant)?;
-        let was_previewing = !self.previews.is_empty();
-        self.reports.clear();
-        self.previews.clear();
-        self.allowance -= round.claims.len();
-        let previews = round.previews.drain(..).map(|(task, version)| Errand::Preview(task, version));
-        self.orders
-            .extend(round.claims.drain(..).map(Errand::Attempt).chain(previews).map(|errand| self.slots.fill(errand)));
-        if (was_previewing || round.may_preview) && self.slots.previewing().is_empty() {
-            queue.presence().give_up(Duty::Previewing);
-        }
-        self.slots.kill(|job| round.to_stop.contains(&job));
+        self.chores.before_round(self.queue, self.allowance > 0 && !self.is_suspended)?;
+        self.stop_if_failing_fast();
+        let mut round = self.record_and_claim()?;
+        self.fill_slots(&mut round);
         if round.owes_copies {
-            self.chores.make_copies(queue);
+            self.chores.make_copies(self.queue);
         }
-        if self.allowance == 0 || options.fail_fast && queue.has_failure_to_tell() {
-            self.allowance = 0;
-            queue.presence().stop_claiming();
+        self.stop_if_failing_fast();
+        if self.allowance == 0 {
+            self.queue.presence().stop_claiming();
         }
         self.left = round.left;
         let (is_done, was_leaving) = (self.is_done(&round)?, std::mem::take(&mut self.is_leaving));
         if is_done && !was_leaving && self.allowance > 0 {
             // A drain with `--unless-running` may just have left a new job to this one.
-            self.chores.before_leaving(self.queue)?;
+            self.chores.before_leaving(self.queue);
             self.queue.presence().give_up(Duty::ClaimingAll);
             self.is_leaving = true;
             return Ok(Some(Duration::ZERO));
@@ -143,62 +166,185 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if was_leaving && !is_done && self.allowance > 0 {
             self.queue.show_lanes(self.options.shown_lanes())?;
         }
-        Ok((!is_done).then(|| self.time_to_sleep(&round)))
+        Ok(if is_done { None } else { Some(self.time_to_sleep(&round)) })
+    }
+
+    fn stop_if_failing_fast(&mut self) {
+        if self.options.fail_fast && (self.report.failed > 0 || self.queue.has_failure_to_tell()) {
+            self.allowance = 0;
+        }
+    }
+
+    fn give_back_unstarted(&mut self) -> Result<()> {
+        if self.unstarted.is_empty() {
+            return Ok(());
+        }
+        self.queue.give_back(self.unstarted.iter().map(|(claim, reason)| (claim, reason.as_str())))?;
+        if self.allowance > 0 {
+            self.allowance = self.allowance.saturating_add(self.unstarted.len());
+        }
+        self.unstarted.clear();
+        Ok(())
+    }
+
+    fn record_and_claim(&mut self) -> Result<Round> {
+        let (queue, options) = (&*self.queue, self.options);
+        queue.show_limit(options.limit)?;
+        let mut not_awaited = self.hosts.clone();
+        not_awaited.extend(self.chores.doubts().into_iter().map(|(job, _)| job));
+        let room = self.room.free(self.slots.busy());
+        let claimant = Claimant {
+            limit: options.limit,
+            lanes: &options.lanes,
+            most: if self.is_suspended { 0 } else { self.allowance },
+            room,
+            fail_fast: options.fail_fast,
+            wanted: self.wanted.as_ref(),
+            previewing: &self.slots.previewing(),
+            hosts: &not_awaited,
+            horizon: self.horizon,
+        };
+        let round = queue.round(&self.reports, &self.previews, &claimant)?;
+        self.reports.clear();
+        self.previews.clear();
+        Ok(round)
+    }
+
+    fn fill_slots(&mut self, round: &mut Round) {
+        let presence = self.queue.presence();
+        self.allowance -= round.claims.len();
+        for claim in round.claims.drain(..) {
+            self.orders.push(self.slots.fill(Errand::Attempt(claim.into())));
+        }
+        for (task, version) in round.previews.drain(..) {
+            // Without this mark, `cancel --kill` merely does not wait for the preview to be stopped.
+            let _ = presence.share(Duty::PreviewOf(task.job.id));
+            self.orders.push(self.slots.fill(Errand::Preview(task.into(), version)));
+        }
+        self.slots.has_preview_duty |= round.may_preview;
+        if self.slots.has_preview_duty && self.slots.previewing().is_empty() {
+            presence.give_up(Duty::Previewing);
+            self.slots.has_preview_duty = false;
+        }
+        self.slots.kill(|job| round.to_stop.contains(&job));
+
+        let limit = self.queue.settings().slots(self.options.limit) as usize;
+        if round.has_ready
+            && let Some(warning) = self.room.warn_if_tight(self.slots.busy(), limit)
+        {
+            self.queue.warn(warning);
+        }
     }
 
     fn is_done(&mut self, round: &Round) -> Result<bool> {
-        let queue = &*self.queue;
         if !self.slots.are_idle() || self.allowance == 0 {
             return Ok(self.slots.are_idle());
         }
-        if self.options.follow || round.outlook == Outlook::Stay || matches!(self.chores.fed, Fed::More(_)) {
+        let is_held_back = self.is_suspended || self.room.paused_until().is_some();
+        let expects_more = round.outlook == Outlook::Stay || matches!(self.chores.fed, Fed::More(_));
+        if self.options.follow || is_held_back || expects_more {
             return Ok(false);
         }
         // The jobs that have finished may have made room for more.
-        self.chores.feed(queue)?;
-        self.report.blocked = match (&self.chores.fed, &round.outlook) {
-            (Fed::More(_), _) => return Ok(false),
-            (_, Outlook::Blocked(reason)) | (Fed::Blocked(reason), _) => Some(reason.clone()),
+        self.chores.feed(self.queue)?;
+        self.report.blocked = match (&self.chores.fed, self.chores.doubts().first(), &round.outlook) {
+            (Fed::More(_), ..) => return Ok(false),
+            (_, Some(&(job, doubt)), _) => Some(describe_doubt(job, doubt)),
+            (_, _, Outlook::Blocked(reason)) | (Fed::Blocked(reason), ..) => Some(reason.clone()),
             _ => None,
         };
         Ok(true)
     }
 
     fn time_to_sleep(&self, round: &Round) -> Duration {
-        let timer = round.next_timer.map(|timer| (timer - self.queue.now()).duration());
-        let own = [Some(self.chores.next()), self.claims_until].into_iter().flatten().filter(|_| self.allowance > 0);
-        let own = own.map(|instant| instant.saturating_duration_since(Instant::now()));
-        own.chain(timer).fold(if round.has_strangers { POLL } else { IDLE }, Duration::min)
+        let mut sleep = if round.has_strangers { POLL } else { IDLE };
+        if let Some(timer) = round.next_timer {
+            sleep = sleep.min((timer - self.queue.now()).duration());
+        }
+        if self.allowance > 0 && !self.is_suspended {
+            for due in [Some(self.chores.next()), self.claims_until, self.room.paused_until()].into_iter().flatten() {
+                sleep = sleep.min(due.saturating_duration_since(Instant::now()));
+            }
+        }
+        sleep
+    }
+
+    /// A round after a failure. It does nothing that could fail for the same reason and so lose a result.
+    fn wind_down(&mut self) -> Result<Option<Duration>> {
+        self.give_back_unstarted()?;
+        let to_stop = self.queue.record(&self.reports, &self.slots.previewing())?;
+        self.reports.clear();
+        self.slots.kill(|job| to_stop.contains(&job));
+        Ok(if self.slots.are_idle() { None } else { Some(RETRY) })
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.allowance = 0;
+        self.queue.presence().stop_claiming();
+        if !self.slots.are_idle() {
+            self.warn_of(&error);
+        }
+        self.failure = Some(error);
+    }
+
+    fn warn_of(&self, error: &Error) {
+        self.queue.warn(format!("{error} (results are kept, and nothing new starts meanwhile)"));
     }
 
     /// A drain that cannot write starts nothing new, and leaves only when it has no result to lose.
     fn endure(&mut self, error: Error) -> Option<Duration> {
         let is_passing = matches!(error, Error::Busy(_));
-        if !is_passing {
-            self.allowance = 0;
+        if !is_passing && self.failure.is_none() {
+            self.fail(error);
+            return Some(Duration::ZERO);
         }
-        let is_wanted = !self.reports.is_empty() || self.options.follow && self.allowance > 0;
+        let has_results = !self.reports.is_empty() || !self.unstarted.is_empty();
+        let is_wanted = has_results || self.options.follow && self.allowance > 0;
+        // If it does leave with results, the next padq finds them in their seats.
         let stays = !self.slots.are_idle() || is_passing && is_wanted && !self.is_stopping;
-        if stays && self.trouble.is_none() {
-            self.queue.warn(format!("{error} (results are kept, and nothing new starts meanwhile)"));
+        if stays && is_passing && self.hindrance.is_none() {
+            self.warn_of(&error);
         }
-        // An error that has ended the claims is the drain's result, whatever comes after it.
-        self.trouble = self.trouble.take().filter(|earlier| !matches!(earlier, Error::Busy(_))).or(Some(error));
-        stays.then_some(RETRY)
+        self.hindrance = Some(error);
+        if stays { Some(RETRY) } else { None }
     }
 
     fn receive(&mut self, wake: Wake) {
-        wake.slot().into_iter().for_each(|slot| self.slots.release(slot));
+        if let Some(slot) = wake.slot()
+            && let Some(previewed) = self.slots.release(slot)
+        {
+            self.queue.presence().give_up(Duty::PreviewOf(previewed));
+        }
         match wake {
-            Wake::Ended(_, report) => self.reports.push(report),
+            Wake::Ended(_, report) => {
+                self.room.note_job_ran();
+                self.reports.push(report);
+            }
             // A preview that this drain has stopped has not failed.
-            Wake::Previewed(_, result) => self.previews.extend((!self.is_stopping).then_some(result)),
+            Wake::Previewed(..) if self.is_stopping => {}
+            Wake::Previewed(_, result) => self.previews.push(result),
+            Wake::NotStarted(_, claim, reason) => {
+                self.unstarted.extend(claim.map(|claim| (*claim, reason.clone())));
+                self.setback = Some(reason);
+            }
+            Wake::Warning(message) => self.queue.warn(message),
             Wake::Nudge => {}
+            Wake::Suspend(is_suspended) => self.suspend(is_suspended),
             Wake::Finish => self.allowance = 0,
             Wake::Stop => {
                 (self.allowance, self.is_stopping) = (0, true);
                 self.slots.kill(|_| true);
             }
+        }
+    }
+
+    fn suspend(&mut self, is_suspended: bool) {
+        self.is_suspended = is_suspended;
+        if is_suspended {
+            self.queue.presence().stop_claiming();
+        } else if self.allowance > 0 {
+            // Without these marks others merely do not count on it.
+            let _ = self.queue.show_lanes(self.options.shown_lanes());
         }
     }
 }

@@ -1,21 +1,28 @@
 //! `run`: waiting for a turn in the queue's lines, and then running the command in the foreground.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use super::attempt::Site;
-use super::chores::IDLE;
 use super::keeper::{Keeper, POLL};
-use super::supervisor::Supervisor;
+use super::relay::Relay;
+use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
-use crate::process::{adopt_descendants, current_environment, reap_strays, relay};
+use crate::process::{Witness, adopt_descendants, current_environment, signals};
 use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report, Tracker};
 
 pub struct RunOptions {
     pub max_wait: Option<Span>,
     pub while_paused: bool,
+    witness: Witness,
+}
+
+impl RunOptions {
+    /// This must come before the queue is opened, since it starts a process that would share the queue's locks.
+    pub fn new(max_wait: Option<Span>, while_paused: bool) -> Result<Self> {
+        let witness = Witness::start().map_err(|error| Error::Busy(format!("cannot start a process: {error}")))?;
+        Ok(Self { max_wait, while_paused, witness })
+    }
 }
 
 /// How a `run` ended.
@@ -54,7 +61,7 @@ impl Queue {
 
         self.presence().share(Duty::Watching)?;
         let (id, mut caller) = self.call(spec, options.while_paused, self.host())?;
-        relay::install();
+        signals::catch_ending();
         adopt_descendants();
         let mut run =
             Run { queue: self, id, max_wait: options.max_wait, on_wait: Some(on_wait), keeper: Keeper::new() };
@@ -66,17 +73,24 @@ impl Queue {
                     Err(ran) => return Ok((id, ran)),
                 },
             };
-            let mut ending = run.attempt(&site, &claim);
-            if relay::ending().is_some() {
+            let mut ending = match run.attempt(&site, &claim, &options.witness) {
+                Ok(ending) => ending,
+                Err(NotStarted(reason)) => {
+                    self.give_back([(&*claim, reason.as_str())])?;
+                    self.withdraw_own(&reason)?;
+                    return Err(Error::Busy(format!("{reason}; the command has not run")));
+                }
+            };
+            if signals::ending().is_some() {
                 ending.verdict = Verdict::Final;
             }
             let report = Report { job: id, attempt: claim.running.attempt, ending };
             match self.end_turn(&report) {
                 Ok(true) => caller = Caller::Waiting(None),
                 Ok(false) => return Ok((id, Ran::Ended(report.ending))),
-                // The command has run, and its caller must hear how. Whoever comes next frees the padlocks.
+                // The command has run, and its caller must hear how. Whoever comes next finds that in its seat.
                 Err(error) => {
-                    self.warn(format!("the result of job {id} was not recorded: {error}"));
+                    self.warn(format!("the result of job {id} was not recorded yet: {error}"));
                     return Ok((id, Ran::Ended(report.ending)));
                 }
             }
@@ -89,10 +103,11 @@ impl<W: FnOnce(&Tracker)> Run<'_, W> {
         let (queue, channel) = (self.queue, Channel::job(self.id));
         let deadline = self.max_wait.map(|span| Instant::now() + span.duration());
         loop {
-            if let Some(signal) = relay::ending() {
+            if let Some(signal) = signals::ending() {
                 queue.withdraw_own("its caller was interrupted")?;
                 return Ok(Err(Ran::Interrupted(signal)));
             }
+            queue.check_in_place()?;
             self.keeper.tend(queue)?;
             let heard = queue.presence().listen(channel);
             let timer = match queue.take_turn(self.id)? {
@@ -113,35 +128,16 @@ impl<W: FnOnce(&Tracker)> Run<'_, W> {
         }
     }
 
-    /// The command is waited for in another thread, so that this one can hear of a `cancel --kill`.
-    fn attempt(&self, site: &Site, claim: &Claim) -> Ending {
-        let (supervisor, is_over) = (Supervisor::default(), AtomicBool::new(false));
-        let (presence, channel) = (site.presence.as_ref(), Channel::job(self.id));
-        let mut heard = presence.listen(channel);
-        let attempt = || {
-            let ending = site.attempt(claim, &supervisor, None);
-            is_over.store(true, Ordering::SeqCst);
-            presence.ring(channel);
-            ending
-        };
-        thread::scope(|scope| {
-            let waiter = match thread::Builder::new().spawn_scoped(scope, attempt) {
-                Ok(waiter) => waiter,
-                Err(error) => return Ending::unstarted(126, format!("cannot start a thread: {error}"), Verdict::Final),
-            };
-            loop {
-                presence.sleep(channel, heard, IDLE);
-                heard = presence.listen(channel);
-                if is_over.load(Ordering::SeqCst) {
-                    return waiter.join().unwrap_or_else(|_| Ending::lost());
-                }
-                reap_strays();
-                // Trouble with the queue is no reason to disturb the command, and shows when its end is recorded.
-                if self.queue.is_stop_requested(self.id).unwrap_or(false) {
-                    supervisor.kill();
-                }
-            }
-        })
+    fn attempt(&self, site: &Site, claim: &Claim, witness: &Witness) -> Result<Ending, NotStarted> {
+        let supervisor = Supervisor::default();
+        let relay = Relay::new(self.queue, self.id, &supervisor, witness);
+        let mut relay = relay.map_err(|error| NotStarted(format!("cannot make a pipe: {error}")))?;
+        let ending = site.attempt(claim, &supervisor, None, &mut relay)?;
+        if ending.verdict == Verdict::Outage {
+            return Err(NotStarted(ending.error.unwrap_or_default()));
+        }
+        site.presence.note_ending(&claim.running, &ending);
+        Ok(ending)
     }
 }
 

@@ -2,25 +2,29 @@
 
 use std::sync::Arc;
 
-use super::attempt::Site;
-use super::supervisor::Supervisor;
-use crate::model::{Ending, JobId, Verdict};
+use super::attempt::{Outputs, Site};
+use super::supervisor::{NotStarted, Supervisor};
+use crate::model::JobId;
 use crate::queue::{Claim, PreviewResult, Report, Task};
 
 /// Everything that wakes a dispatcher, other than time. A result comes with its slot.
 pub enum Wake {
     Ended(usize, Report),
     Previewed(usize, PreviewResult),
+    /// The machine kept this claim, or a preview, from starting, for this reason.
+    NotStarted(usize, Option<Box<Claim>>, String),
+    Warning(String),
     /// Another process has changed the queue.
     Nudge,
+    Suspend(bool),
     Finish,
     Stop,
 }
 
 pub enum Errand {
-    Attempt(Claim),
+    Attempt(Box<Claim>),
     /// With the version of the configuration.
-    Preview(Task, i64),
+    Preview(Box<Task>, i64),
 }
 
 /// An errand that has a slot.
@@ -34,6 +38,7 @@ pub struct Order {
 pub struct Slots {
     all: Vec<Option<Busy>>,
     free: Vec<usize>,
+    pub has_preview_duty: bool,
 }
 
 struct Busy {
@@ -44,7 +49,10 @@ struct Busy {
 
 impl Wake {
     pub fn slot(&self) -> Option<usize> {
-        if let Self::Ended(slot, _) | Self::Previewed(slot, _) = self { Some(*slot) } else { None }
+        match self {
+            Self::Ended(slot, _) | Self::Previewed(slot, _) | Self::NotStarted(slot, ..) => Some(*slot),
+            _ => None,
+        }
     }
 }
 
@@ -64,13 +72,19 @@ impl Slots {
         Order { slot, errand, supervisor }
     }
 
-    pub fn release(&mut self, slot: usize) {
-        self.all[slot] = None;
+    /// Returns the job if the slot had its preview.
+    pub fn release(&mut self, slot: usize) -> Option<JobId> {
         self.free.push(slot);
+        let busy = self.all[slot].take()?;
+        if busy.is_preview { Some(busy.job) } else { None }
+    }
+
+    pub fn busy(&self) -> usize {
+        self.all.len() - self.free.len()
     }
 
     pub fn are_idle(&self) -> bool {
-        self.free.len() == self.all.len()
+        self.busy() == 0
     }
 
     pub fn previewing(&self) -> Vec<JobId> {
@@ -83,21 +97,23 @@ impl Slots {
 }
 
 impl Order {
-    /// Without a site there was no thread to do it in, and it fails.
-    pub fn carry_out(self, site: Option<&Site>) -> Wake {
-        let Self { slot, errand, supervisor } = self;
-        let unstaffed = || "cannot start a thread".to_owned();
-        match errand {
-            Errand::Attempt(claim) => {
-                let ending = site.map(|site| site.dispatch(&claim, &supervisor));
-                let ending = ending.unwrap_or_else(|| Ending::unstarted(126, unstaffed(), Verdict::Outage));
+    pub fn carry_out(self, site: &Site, outputs: &Outputs, warn: &dyn Fn(String)) -> Wake {
+        let slot = self.slot;
+        let done = match &self.errand {
+            Errand::Attempt(claim) => site.dispatch(claim, &self.supervisor, outputs, warn).map(|ending| {
                 Wake::Ended(slot, Report { job: claim.running.job, attempt: claim.running.attempt, ending })
-            }
-            Errand::Preview(task, version) => {
-                let preview = |site: &Site| site.preview(&task, &supervisor).map_err(|error| error.to_string());
-                let padlocks = site.ok_or_else(unstaffed).and_then(preview);
-                Wake::Previewed(slot, PreviewResult { job: task.job.id, version, padlocks })
-            }
+            }),
+            Errand::Preview(task, version) => site
+                .preview(task, &self.supervisor)
+                .map(|padlocks| Wake::Previewed(slot, PreviewResult { job: task.job.id, version: *version, padlocks })),
+        };
+        done.unwrap_or_else(|NotStarted(reason)| self.not_started(reason))
+    }
+
+    pub fn not_started(self, reason: String) -> Wake {
+        match self.errand {
+            Errand::Attempt(claim) => Wake::NotStarted(self.slot, Some(claim), reason),
+            Errand::Preview(..) => Wake::NotStarted(self.slot, None, reason),
         }
     }
 }

@@ -1,29 +1,23 @@
 //! One command, from its spawn until none of its processes is left.
 
-use std::os::fd::BorrowedFd;
-use std::os::unix::ffi::OsStrExt;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
-use crate::model::{Ending, Environment, Span, Verdict};
-use crate::process::{Exit, Family, Root, Spawn, crash_point, relay};
+use rustix::event::{EventfdFlags, eventfd};
+
+use crate::model::{Ending, Environment, Liveness, Span, Verdict};
+use crate::process::{Child, Exit, Family, Spawn, SpawnError, crash_point, wait_for_any};
 
 /// Shared between the thread that waits for a command and those that may want it stopped.
 #[derive(Default)]
-pub struct Supervisor {
-    state: Mutex<State>,
-    changed: Condvar,
-}
+pub struct Supervisor(Mutex<Shared>);
 
 #[derive(Default)]
-struct State {
-    family: Option<Family>,
-    /// Why padq stops it.
-    stop: Option<Ending>,
-    stopper: Option<thread::JoinHandle<()>>,
-    grace: Duration,
-    is_over: bool,
+struct Shared {
+    is_killed: bool,
+    /// An eventfd on which the waiting thread sleeps.
+    wake: Option<Arc<OwnedFd>>,
 }
 
 /// How to look after one command.
@@ -32,103 +26,151 @@ pub struct Watch<'a> {
     pub grace: Span,
     /// The variables that mark its processes.
     pub identity: &'a Environment,
-    /// Any open file of ours.
-    pub probe: BorrowedFd<'a>,
 }
 
-pub fn marks_of(identity: &Environment) -> Vec<Vec<u8>> {
-    identity.variables.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()).collect()
+/// What goes on in the waiting thread while a command runs: reading its output, or passing signals on to it.
+pub trait Attendant {
+    /// Becomes readable when there is something to do.
+    fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+
+    /// Does a little of its work, and returns when to call it again at the latest. `child` is `None` once it has ended.
+    fn attend(&mut self, child: Option<&Child>) -> Option<Duration>;
+
+    /// How long it has kept the command waiting, which does not count against the timeout.
+    fn delay_caused(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+/// The machine kept a command from starting, for this reason. That is not an attempt.
+pub struct NotStarted(pub String);
+
+/// A family on its way out: it has had TERM, and gets KILL when the grace is over.
+struct Stopping {
+    since: Instant,
+    next_look: Instant,
 }
 
 impl Supervisor {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Begins to stop the command, or keeps it from starting. It does not wait.
     pub fn kill(&self) {
-        self.stop(Ending::killed(None));
-    }
-
-    fn stop(&self, why: Ending) {
-        let mut state = self.lock();
-        if !state.is_over && state.stop.is_none() {
-            state.stop = Some(why);
-            state.send_stopper();
+        let mut shared = self.lock();
+        shared.is_killed = true;
+        if let Some(wake) = &shared.wake {
+            let _ = rustix::io::write(wake, &1u64.to_ne_bytes());
         }
     }
 
-    /// Runs the command. `spawned` is told of its first process at once.
-    pub fn run(&self, spawn: Spawn<'_>, watch: &Watch<'_>, spawned: impl FnOnce(Root)) -> Ending {
-        if let Some(stop) = &self.lock().stop {
-            return stop.clone();
-        }
-        thread::scope(|scope| {
-            if let Some(timeout) = watch.timeout {
-                let watchdog = move || {
-                    drop(self.changed.wait_timeout_while(self.lock(), timeout.duration(), |state| !state.is_over));
-                    self.stop(Ending::timed_out(timeout));
-                };
-                if let Err(error) = thread::Builder::new().spawn_scoped(scope, watchdog) {
-                    return Ending::unstarted(126, format!("cannot start a thread: {error}"), Verdict::Outage);
-                }
-            }
-            let ending = self.see_through(&spawn, watch, spawned);
-            self.lock().is_over = true;
-            watch.timeout.inspect(|_| self.changed.notify_all());
-            ending
-        })
+    pub fn is_killed(&self) -> bool {
+        self.lock().is_killed
     }
 
-    fn see_through(&self, spawn: &Spawn<'_>, watch: &Watch<'_>, spawned: impl FnOnce(Root)) -> Ending {
+    /// Runs the command, and returns when all its processes are gone.
+    pub fn run(
+        &self,
+        spawn: &Spawn<'_>,
+        watch: &Watch<'_>,
+        attendant: &mut dyn Attendant,
+    ) -> Result<Ending, NotStarted> {
+        let wake = eventfd(0, EventfdFlags::CLOEXEC);
+        let wake = Arc::new(wake.map_err(|errno| NotStarted(format!("cannot watch a process: {errno}")))?);
+        self.lock().wake = Some(wake.clone());
+        if self.is_killed() {
+            return Ok(Ending::killed(None));
+        }
         crash_point("spawn: claimed");
         let child = match spawn.start() {
             Ok(child) => child,
-            Err(error) => {
-                let verdict = if error.is_transient { Verdict::Outage } else { Verdict::Usual };
-                return Ending::unstarted(error.exit_code, error.message, verdict);
+            Err(SpawnError::Machine(reason)) => return Err(NotStarted(reason)),
+            Err(SpawnError::Command { message, exit_code }) => {
+                return Ok(Ending::unstarted(exit_code, message, Verdict::Usual));
             }
         };
         crash_point("spawn: started");
-        let root = Root::of(&child, spawn.detached);
-        spawned(root);
-        crash_point("spawn: noted");
-        let mut family = Family::new(root, if spawn.detached { Vec::new() } else { marks_of(watch.identity) });
-        {
-            let mut state = self.lock();
-            (state.family, state.grace) = (Some(family.clone()), watch.grace.duration());
-            state.send_stopper();
-        }
+        let variables = if spawn.detached { Vec::new() } else { watch.identity.assignments() };
+        let mut family = Family::new(child.root(), variables);
 
-        let exit = if spawn.detached { child.wait() } else { relay::wait_for(&child) };
-        let (stop, stopper) = {
-            let mut state = self.lock();
-            state.is_over = true;
-            (state.stop.take(), state.stopper.take())
-        };
-        stopper.map(thread::JoinHandle::join);
-        if family.may_live_on(watch.probe) {
-            family.stop(watch.grace.duration());
+        let stop = self.wait_for_end_or_stop(&child, watch, wake.as_fd(), attendant);
+        let mut stopping = stop.as_ref().map(|_| Stopping::begin(&mut family));
+        if let Some(stopping) = &mut stopping {
+            while !stopping.wait(&mut family, Some(&child), watch.grace, attendant) {}
+        }
+        let exit = child.wait();
+        if family.may_live_on(wake.as_fd()) {
+            let mut stopping = stopping.unwrap_or_else(|| Stopping::begin(&mut family));
+            while family.liveness(wake.as_fd()) != Liveness::Dead {
+                stopping.wait(&mut family, None, watch.grace, attendant);
+            }
         }
         crash_point("spawn: ended");
-        let own = match exit {
-            Ok(Exit::Code(code)) => Ending::exited(code),
-            Ok(Exit::Signal(signal)) => Ending::signalled(signal),
-            Err(_) => Ending::lost(),
-        };
-        stop.map_or(own.clone(), |stop| Ending {
-            exit_code: stop.exit_code.or(own.exit_code.filter(|code| *code != 0)),
-            ..stop
-        })
+        Ok(ending(exit.ok(), stop))
+    }
+
+    /// Returns why padq must stop the child, or `None` if it has ended by itself.
+    fn wait_for_end_or_stop(
+        &self,
+        child: &Child,
+        watch: &Watch<'_>,
+        wake: BorrowedFd<'_>,
+        attendant: &mut dyn Attendant,
+    ) -> Option<Ending> {
+        let began = Instant::now();
+        loop {
+            let next_call = attendant.attend(Some(child));
+            let ran = began.elapsed().saturating_sub(attendant.delay_caused());
+            let time_left = watch.timeout.map(|timeout| timeout.duration().saturating_sub(ran));
+            let longest = next_call.into_iter().chain(time_left).min();
+            let [has_ended, is_killed, _] =
+                wait_for_any([Some(child.pidfd()), Some(wake), attendant.descriptor()], longest);
+            if has_ended {
+                return None;
+            }
+            if is_killed {
+                return Some(Ending::killed(None));
+            }
+            if time_left == Some(Duration::ZERO) {
+                return watch.timeout.map(Ending::timed_out);
+            }
+        }
     }
 }
 
-impl State {
-    fn send_stopper(&mut self) {
-        if let (Some(family), Some(_)) = (&mut self.family, &self.stop) {
-            let (mut theirs, grace) = (family.clone(), self.grace);
-            // Without a thread to wait out the grace in, there is none.
-            self.stopper = thread::Builder::new().spawn(move || theirs.stop(grace)).inspect_err(|_| family.kill()).ok();
-        }
+impl Stopping {
+    fn begin(family: &mut Family) -> Self {
+        family.terminate();
+        let now = Instant::now();
+        Self { since: now, next_look: now }
     }
+
+    /// Waits until it is time to look at the family again, or until the child ends. Says whether it has.
+    fn wait(&mut self, family: &mut Family, child: Option<&Child>, grace: Span, attendant: &mut dyn Attendant) -> bool {
+        if self.since.elapsed() >= grace.duration() {
+            family.kill();
+        }
+        let pause = (self.since.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(50));
+        self.next_look = Instant::now() + pause;
+        while let Some(left) = self.next_look.checked_duration_since(Instant::now()) {
+            // A command may print a good deal as it ends, and must not block on that.
+            let longest = attendant.attend(child).map_or(left, |next_call| next_call.min(left));
+            if let [true, _] = wait_for_any([child.map(Child::pidfd), attendant.descriptor()], Some(longest)) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// `stop` is why padq stopped the command, if it did.
+fn ending(exit: Option<Exit>, stop: Option<Ending>) -> Ending {
+    let own = match exit {
+        Some(Exit::Code(code)) => Ending::exited(code),
+        Some(Exit::Signal(signal)) => Ending::signalled(signal),
+        None => Ending::lost(),
+    };
+    let Some(stop) = stop else { return own };
+    Ending { exit_code: stop.exit_code.or(own.exit_code.filter(|code| *code != 0)), ..stop }
 }

@@ -25,9 +25,15 @@ impl Queue {
     pub(crate) fn keep_for_reading(&self, ids: &[JobId]) -> Result<()> {
         if let (Some(&first), Some(&last)) = (ids.iter().min(), ids.iter().max()) {
             self.require(&[first, last])?;
-            self.presence().share_all(Duty::Awaiting(first), Duty::Awaiting(last))?;
+            self.presence().share_only(Duty::Awaiting(first), Duty::Awaiting(last), Duty::Awaiting)?;
         }
         self.require(ids)
+    }
+
+    /// Keeps every job from being pruned, and its output from being cut, until this handle says which it has added.
+    pub(crate) fn keep_all_for_now(&self) -> Result<()> {
+        self.presence().share_all(Duty::Awaiting(JobId(0)), Duty::Awaiting(JobId::BEYOND))?;
+        self.keep_output(JobId(0), JobId::BEYOND)
     }
 
     /// `meanwhile` is called with the job that is being waited for, several times a second.
@@ -53,6 +59,7 @@ impl Queue {
                 continue;
             }
             host.map_or(Ok(()), |host| self.refuse_deadlock(id, host).and_then(|()| self.show_stall(Some(id), host)))?;
+            self.check_in_place()?;
             // A live dispatcher does this, and must be the one to report what it finds.
             if self.presence().other_dispatchers() == 0 {
                 keeper.tend(self)?;
@@ -70,6 +77,18 @@ impl Queue {
         }
         host.map_or(Ok(()), |host| self.show_stall(None, host))?;
         Ok(fallen)
+    }
+
+    /// Waits until no preview of these jobs, which are in id order, is running. Says whether that has come about.
+    pub(crate) fn wait_for_previews(&self, ids: &[JobId], max_wait: Span) -> bool {
+        let deadline = Instant::now() + max_wait.duration();
+        while self.presence().jobs_with(Duty::PreviewOf).iter().any(|job| ids.binary_search(job).is_ok()) {
+            if Instant::now() >= deadline {
+                return false;
+            }
+            std::thread::sleep(POLL / 10);
+        }
+        true
     }
 
     /// Waits until the attempts that these jobs have under way have ended, and returns the jobs of those that have not.

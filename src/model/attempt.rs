@@ -1,9 +1,11 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{JobId, Lane, Span, Time, Token};
+use super::{BootId, JobId, Lane, SignalsId, Span, Time, Token};
 
 /// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, strum::FromRepr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::FromRepr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[repr(u8)]
@@ -54,11 +56,24 @@ pub struct Running {
     pub owner: Token,
     /// Where its owner notes its pid. No two running attempts have the same.
     pub seat: u32,
+    pub boot: Option<BootId>,
+    /// The signals file that has its seat. `None` in a backup, and for an attempt that format 1 stored.
+    pub signals: Option<SignalsId>,
     pub started_at: Time,
     pub deadline: Option<Time>,
     pub stop_requested: bool,
+    /// When it was sent TERM, as an orphan.
+    pub terminated_at: Option<Time>,
+    /// Whether its message's handler has changed since it was claimed.
+    pub handler_changed: bool,
     pub percent: u8,
     pub progress: Option<String>,
+}
+
+impl Running {
+    pub fn timeout(&self) -> Option<Span> {
+        self.deadline.map(|deadline| deadline - self.started_at)
+    }
 }
 
 /// What an ending means for the job's retries.
@@ -106,6 +121,10 @@ impl Ending {
 
     pub fn lost() -> Self {
         Self::failure(Outcome::Lost, None, "lost: the padq process that ran it died, so its result is unknown".into())
+    }
+
+    pub fn written_off() -> Self {
+        Self::failure(Outcome::Killed, None, "written off on request, although it may still run".into())
     }
 
     pub fn killed(exit_code: Option<u8>) -> Self {

@@ -54,6 +54,11 @@ impl Environment {
         self.variables.extend(over.variables.iter().cloned());
     }
 
+    /// Each variable as `NAME=VALUE`.
+    pub(crate) fn assignments(&self) -> Vec<Vec<u8>> {
+        self.variables.iter().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()).collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.cwd.is_none() && self.umask.is_none() && self.variables.is_empty()
     }

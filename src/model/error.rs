@@ -1,11 +1,13 @@
 use std::io;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 /// A result whose error knows its exit code.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a request was not carried out. Each message names the cause and, where there is one, the next step.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// The request is well formed, but the queue's rules forbid it.
@@ -49,6 +51,13 @@ impl Error {
     }
 }
 
+/// Whether the machine has run out of something: space, quota, memory, descriptors or processes.
+pub fn is_shortage(error: &io::Error) -> bool {
+    use io::ErrorKind::{OutOfMemory, QuotaExceeded, ResourceBusy, StorageFull, WouldBlock};
+    matches!(error.kind(), StorageFull | QuotaExceeded | OutOfMemory | WouldBlock | ResourceBusy)
+        || matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOLCK | libc::ENOBUFS))
+}
+
 /// Sorts I/O errors by whose file it was.
 pub trait IoContext<T> {
     /// The file is the queue's own.
@@ -66,6 +75,7 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                     Error::Busy(format!("{text}; free some space and try again"))
                 }
+                _ if is_shortage(&error) => Error::Busy(text),
                 _ => Error::Unusable(text),
             }
         })

@@ -1,4 +1,4 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Job, JobId, Outcome, Skip, Span, Time};
 
@@ -20,7 +20,7 @@ pub enum Event {
 }
 
 /// How a job has moved on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
@@ -42,7 +42,7 @@ pub enum Change {
 }
 
 /// One step in a job's life.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct JobEvent {
     /// What happened.
@@ -90,6 +90,15 @@ impl JobEvent {
 }
 
 impl Event {
+    /// Whether a quiet drain reports it.
+    pub(crate) fn is_trouble(&self) -> bool {
+        match self {
+            Self::Warning { .. } => true,
+            Self::Skipped(skip) => !skip.is_coalesced(),
+            Self::Job(_) => self.is_failure(),
+        }
+    }
+
     /// Whether it makes a drain exit with 1: a job failed for good, was lost or expired.
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::Job(job) if matches!(job.change, Change::Failed | Change::Expired) || job.outcome == Some(Outcome::Lost))

@@ -12,6 +12,9 @@ use super::{Error, limits};
 pub struct JobId(pub(crate) i64);
 
 impl JobId {
+    /// Higher than any job's.
+    pub(crate) const BEYOND: Self = Self(1 << Turn::ID_BITS);
+
     /// The number itself.
     pub fn get(self) -> i64 {
         self.0

@@ -108,6 +108,11 @@ impl Job {
         self.source.as_ref().is_some_and(|source| source.starts_with(ClockSettings::SOURCE_PREFIX))
     }
 
+    /// Whether it runs in its enqueuer's environment. Messages and clock rules run in their dispatcher's.
+    pub fn has_own_environment(&self) -> bool {
+        self.environment.is_some()
+    }
+
     /// Whether it belongs to `padq run`.
     pub fn is_run_by_caller(&self) -> bool {
         self.lane == Lane::Caller

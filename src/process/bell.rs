@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::ptr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
@@ -15,7 +16,7 @@ use rustix::time::{ClockId, clock_gettime};
 /// The page is mapped just to give the kernel an address. Words are read and written with system calls, so a full
 /// disk or a truncated file is an error and never SIGBUS.
 pub struct Bell {
-    file: File,
+    file: Arc<File>,
     page: usize,
 }
 
@@ -24,11 +25,11 @@ pub struct Bell {
 pub struct Heard(u32);
 
 impl Bell {
-    pub const WORDS: usize = 1024;
+    pub const WORDS: usize = 1000;
     pub const BYTES: usize = Self::WORDS * size_of::<u32>();
 
     /// Uses the first [`Self::BYTES`] of the file.
-    pub fn new(file: File) -> io::Result<Self> {
+    pub fn new(file: Arc<File>) -> io::Result<Self> {
         // SAFETY: a fresh mapping at an address of the kernel's choice, which is never dereferenced.
         let page = unsafe { mmap(ptr::null_mut(), Self::BYTES, ProtFlags::READ, MapFlags::SHARED, &file, 0)? };
         Ok(Self { file, page: page.expose_provenance() })

@@ -2,14 +2,18 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
+use std::sync::Arc;
 
 /// Numbered marks that last as long as some process has this open file: locks on single bytes of it.
 ///
 /// They are open-file-description locks. Like `flock` they are inherited, and the kernel drops them with the last
 /// descriptor; unlike it, one file carries any number of them. A mark is not visible through the file that holds it.
-pub struct Marks(pub File);
+#[derive(Clone)]
+pub struct Marks(pub Arc<File>);
 
 impl Marks {
+    pub const ALL: Range<i64> = 0..i64::MAX;
+
     /// Holds marks that others may hold too.
     pub fn share(&self, marks: Range<i64>) -> io::Result<()> {
         self.control(libc::F_OFD_SETLK, libc::F_RDLCK, marks).map(drop)
@@ -21,8 +25,11 @@ impl Marks {
     }
 
     pub fn release(&self, marks: Range<i64>) {
-        // Unlocking a whole lock needs no memory and does not fail.
-        let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK, marks);
+        // To the kernel, a length of 0 means all that follows.
+        if !marks.is_empty() {
+            // Unlocking a whole lock needs no memory and does not fail.
+            let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK, marks);
+        }
     }
 
     /// If the kernel cannot say, the answer is yes: a holder that is taken for dead is the costly mistake.
@@ -30,12 +37,13 @@ impl Marks {
         !matches!(self.any(marks), Ok(None))
     }
 
-    /// How many separate marks in the range are held by others.
-    pub fn count(&self, range: Range<i64>) -> usize {
-        match (!range.is_empty()).then(|| self.any(range.clone())) {
-            Some(Ok(Some(held))) => 1 + self.count(range.start..held.start) + self.count(held.end..range.end),
-            _ => 0,
+    /// The runs of marks in the range that others hold, in order.
+    pub fn held(&self, range: Range<i64>) -> Vec<Range<i64>> {
+        if range.is_empty() {
+            return Vec::new();
         }
+        let Ok(Some(run)) = self.any(range.clone()) else { return Vec::new() };
+        [self.held(range.start..run.start), vec![run.clone()], self.held(run.end..range.end)].concat()
     }
 
     fn any(&self, range: Range<i64>) -> io::Result<Option<Range<i64>>> {
@@ -58,4 +66,20 @@ impl Marks {
             _ => Ok(lock),
         }
     }
+}
+
+/// The processes in sight that have a POSIX lock which starts at this byte of the file with this inode.
+pub fn lock_holders(inode: u64, start: u64) -> Vec<u32> {
+    let holder = |line: &str| {
+        let [_, "POSIX", _, _, pid, file, first, _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        // The device is left out, since some file systems show another here than `stat` does.
+        let is_the_lock = file.ends_with(&format!(":{inode}")) && first.parse() == Ok(start);
+        if is_the_lock { pid.parse().ok() } else { None }
+    };
+    let mut pids: Vec<u32> =
+        std::fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(holder).collect();
+    pids.sort_unstable();
+    pids
 }

@@ -3,20 +3,33 @@
 
 mod bell;
 mod crash;
+mod exec;
 mod family;
 mod marks;
 mod mounts;
 mod own;
-pub mod relay;
+mod pipes;
+mod room;
+mod root;
+pub mod signals;
 mod spawn;
 mod table;
+mod witness;
 mod writers;
 
 pub use bell::{Bell, Heard};
 pub use crash::crash_point;
-pub use family::{Family, Root};
-pub use marks::Marks;
+pub use exec::{Note, Stdio};
+pub use family::Family;
+pub use marks::{Marks, lock_holders};
 pub use mounts::{Remote, remote_file_system};
-pub use own::{adopt_descendants, close_inherited_on_exec, current_environment, is_ignored, reap_strays};
-pub use spawn::{Child, Exit, Spawn};
+pub use own::{
+    adopt_descendants, close_inherited, current_environment, current_nice, daemonize, reap_strays, reap_strays_beside,
+};
+pub use pipes::{Pipes, wait_for_any};
+pub use room::{raise_file_limit, spare_descriptors, spare_processes};
+pub use root::{Root, Whereabouts};
+pub use spawn::{Child, Exit, Spawn, SpawnError};
+pub use table::{boot_time, current_boot};
+pub use witness::Witness;
 pub use writers::is_being_written;

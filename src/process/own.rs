@@ -1,11 +1,10 @@
 //! This process's own state.
 
-use std::{env, fs, io, mem, ptr};
+use std::{env, fs, io};
 
 use rustix::fs::Mode;
-use rustix::process::{WaitOptions, getpid, umask, wait};
+use rustix::process::{Pid, WaitOptions, getpid, umask, wait, waitpid};
 
-use super::spawn::UMASK;
 use crate::model::Environment;
 
 /// This process's directory, umask and variables, less those that padq gave it as a job.
@@ -18,25 +17,36 @@ pub fn current_environment() -> Environment {
     }
 }
 
-/// The only way to read the umask is to set it, so that is done once, and never beside a spawn.
-pub(super) fn current_umask() -> u32 {
+/// The only way to read the umask is to set it, so that is done once.
+fn current_umask() -> u32 {
     static KNOWN: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
     *KNOWN.get_or_init(|| {
-        let _alone = UMASK.write();
         let mask = umask(Mode::from_raw_mode(0o077));
         umask(mask);
         mask.as_raw_mode()
     })
 }
 
-/// Keeps descriptors that this process inherited, such as a CI runner's pipes, from reaching its children.
-pub fn close_inherited_on_exec() -> io::Result<()> {
-    let numbers = fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    for descriptor in numbers.filter(|number: &i32| *number > 2) {
-        // SAFETY: setting a descriptor flag touches no memory, and on a closed descriptor it fails harmlessly.
-        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+/// The nice value of the calling thread.
+pub fn current_nice() -> i32 {
+    rustix::process::getpriority_process(None).unwrap_or(0)
+}
+
+/// Leaves this process to end, and goes on in a child that its parent need not collect.
+pub fn daemonize() -> io::Result<()> {
+    // SAFETY: the callers have one thread, so the fork leaves no lock taken.
+    if unsafe { libc::daemon(0, 1) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Closes the descriptors that this process has inherited, such as a CI runner's pipes, apart from the standard three.
+/// It must not have opened any of its own yet.
+pub fn close_inherited() {
+    let entries = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let numbers: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in numbers.into_iter().filter(|number| *number > 2) {
+        // SAFETY: nothing in this process owns it. That of the listing itself is closed already, which is harmless.
+        unsafe { libc::close(descriptor) };
     }
-    Ok(())
 }
 
 /// Makes this process the parent of whatever its children orphan, so that it can tell whether any is left.
@@ -54,16 +64,21 @@ pub fn reap_strays() {
     while matches!(wait(options), Ok(Some(_))) {}
 }
 
-/// Whether this signal is ignored, as `nohup` arranges for HUP.
-pub fn is_ignored(signal: i32) -> bool {
-    // SAFETY: zeroes are a valid `sigaction`, and with a null new action the call only reads.
-    unsafe {
-        let mut action: libc::sigaction = mem::zeroed();
-        libc::sigaction(signal, ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+/// Like [`reap_strays`], for a main thread that has a child of its own to wait for.
+pub fn reap_strays_beside(own: Pid) {
+    while let Some(ended) = ended_child()
+        && ended != own
+    {
+        let _ = waitpid(Some(ended), WaitOptions::NOHANG);
     }
 }
 
-pub(super) fn restore_default(signal: i32) {
-    // SAFETY: the default action runs no code of ours.
-    unsafe { libc::signal(signal, libc::SIG_DFL) };
+/// Looks without collecting it.
+fn ended_child() -> Option<Pid> {
+    // SAFETY: zeroes are a valid `siginfo_t`, and its pid stays 0 if no child has ended.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_ALL, 0, &raw mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
+        Pid::from_raw(info.si_pid())
+    }
 }

@@ -1,49 +1,49 @@
+//! Starting a command, and collecting it.
+
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, c_char};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Once, RwLock};
+use std::sync::Once;
 use std::{env, io, ptr};
 
-use rustix::fs::{Access, Mode, access};
+use rustix::fs::{Access, access};
 use rustix::io::Errno;
-use rustix::process::{Pid, WaitId, WaitIdOptions, umask, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
-use super::own::{current_umask, is_ignored, restore_default};
-use crate::model::{Argv, Environment};
+use super::exec::{Exec, Failure, Note, Started, Stdio};
+use super::room::original_file_limit;
+use super::root::Root;
+use super::signals::keep_exit_statuses;
+use crate::model::{Argv, Environment, is_shortage};
 
-/// `posix_spawn` cannot set a umask, so a child that needs another one borrows the process's, alone.
-pub(super) static UMASK: RwLock<()> = RwLock::new(());
-
-/// Where a child finds its keepsake: above the numbers that shell scripts use for themselves.
-const KEEPSAKE: i32 = 63;
-
-/// A process to start. This goes through `posix_spawn`, which does not copy the parent's page tables as `fork` does.
+/// A process to start.
 pub struct Spawn<'a> {
     pub argv: &'a Argv,
+    /// The file to run, if that is not the first word of `argv`.
+    pub program: Option<&'a Path>,
     /// Layers, of which later ones win.
     pub environment: &'a [&'a Environment],
-    pub streams: Streams<'a>,
+    /// Standard input, output and error.
+    pub streams: [Stdio<'a>; 3],
     /// A session of its own with default signals; otherwise it stays in the caller's process group.
     pub detached: bool,
-    /// A descriptor for this child alone to inherit. Clearing close-on-exec instead would leak it to its siblings.
-    pub keepsake: Option<BorrowedFd<'a>>,
+    /// Its nice value, if that is higher than this process's.
+    pub nice: Option<i32>,
+    /// A descriptor for this child alone to inherit, which shows that it lives.
+    pub mark: Option<BorrowedFd<'a>>,
+    pub note: Option<Note<'a>>,
 }
 
-/// Standard input, output and error. `None` is the parent's.
-pub type Streams<'a> = [Option<BorrowedFd<'a>>; 3];
-
-pub struct SpawnError {
-    pub message: String,
-    /// As in a shell: 127 if the program is missing, else 126.
-    pub exit_code: u8,
-    /// The machine is out of processes, memory or descriptors, which is not the command's fault.
-    pub is_transient: bool,
+pub enum SpawnError {
+    /// The exit code is that of a shell: 127 if the program is missing, else 126.
+    Command { message: String, exit_code: u8 },
+    /// The command is not at fault: the machine is out of processes, memory or descriptors, for example.
+    Machine(String),
 }
 
-pub struct Child(pub Pid);
+pub struct Child(Started);
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -51,39 +51,32 @@ pub enum Exit {
     Signal(u8),
 }
 
-impl Spawn<'_> {
+impl<'a> Spawn<'a> {
+    /// A process in a session of its own.
+    pub fn detached(argv: &'a Argv, environment: &'a [&'a Environment], streams: [Stdio<'a>; 3]) -> Self {
+        Self { argv, program: None, environment, streams, detached: true, nice: None, mark: None, note: None }
+    }
+
     pub fn start(&self) -> Result<Child, SpawnError> {
-        // If SIGCHLD was inherited as ignored, the kernel would throw exit statuses away.
-        static KEEP_STATUSES: Once = Once::new();
-        KEEP_STATUSES.call_once(|| {
-            if is_ignored(libc::SIGCHLD) {
-                restore_default(libc::SIGCHLD);
-            }
-        });
+        static FIRST: Once = Once::new();
+        FIRST.call_once(keep_exit_statuses);
 
         let name = OsStr::from_bytes(self.argv.words().next().unwrap_or_default());
         let cwd = self.environment.iter().rev().find_map(|layer| layer.cwd.as_deref());
-        let started = self.find(name, cwd).and_then(|program| match self.call(&[], &program, cwd) {
+        let program = self.find(name, cwd).map_err(|errno| explain(Failure::Program(errno), name, cwd))?;
+        let started = match self.exec(&[], &program, cwd) {
             // A script without `#!` goes to the shell, as it does from execvp.
-            Err(Errno::NOEXEC) => self.call(&[Path::new("sh"), &program], Path::new("/bin/sh"), cwd),
+            Err(Failure::Program(Errno::NOEXEC)) => self.exec(&[Path::new("sh"), &program], Path::new("/bin/sh"), cwd),
             started => started,
-        });
-        started.map_err(|errno| {
-            let unenterable = cwd.and_then(|cwd| Some((cwd, access(cwd.join("."), Access::EXEC_OK).err()?)));
-            let message = match unenterable {
-                Some((cwd, errno)) => format!("cannot enter the working directory {}: {errno}", cwd.display()),
-                None => format!("cannot run {}: {errno}", name.display()),
-            };
-            SpawnError {
-                message,
-                exit_code: if errno == Errno::NOENT && unenterable.is_none() { 127 } else { 126 },
-                is_transient: matches!(errno, Errno::AGAIN | Errno::NOMEM | Errno::MFILE | Errno::NFILE),
-            }
-        })
+        };
+        started.map(Child).map_err(|failure| explain(failure, name, cwd))
     }
 
-    /// Looks the program up in the child's `PATH`. `posix_spawnp` would search the parent's.
+    /// Looks the program up in the child's `PATH`. `execvp` would search the parent's.
     fn find(&self, name: &OsStr, cwd: Option<&Path>) -> Result<PathBuf, Errno> {
+        if let Some(program) = self.program {
+            return Ok(program.into());
+        }
         if name.as_bytes().contains(&b'/') {
             return Ok(name.into());
         }
@@ -94,6 +87,7 @@ impl Spawn<'_> {
             match access(&candidate, Access::EXEC_OK) {
                 Ok(()) if candidate.is_file() => return Ok(candidate),
                 Err(Errno::ACCESS) => failure = Errno::ACCESS,
+                Err(errno) if is_shortage(&errno.into()) => return Err(errno),
                 _ => {}
             }
         }
@@ -101,93 +95,97 @@ impl Spawn<'_> {
     }
 
     /// Runs `program`. If `lead` is not empty, it takes the place of the command's first word.
-    fn call(&self, lead: &[&Path], program: &Path, cwd: Option<&Path>) -> Result<Child, Errno> {
+    fn exec(&self, lead: &[&Path], program: &Path, cwd: Option<&Path>) -> Result<Started, Failure> {
         let mut argv = Strings::default();
-        lead.iter().for_each(|word| argv.push(&[word.as_os_str().as_bytes()]));
-        self.argv.words().skip(usize::from(!lead.is_empty())).for_each(|word| argv.push(&[word]));
+        for word in lead {
+            argv.push(&[word.as_os_str().as_bytes()]);
+        }
+        for word in self.argv.words().skip(usize::from(!lead.is_empty())) {
+            argv.push(&[word]);
+        }
         let pairs = self.environment.iter().flat_map(|layer| &layer.variables);
         let variables: BTreeMap<_, _> = pairs.map(|(name, value)| (name.as_bytes(), value.as_bytes())).collect();
         let mut envp = Strings::default();
-        variables.into_iter().for_each(|(name, value)| envp.push(&[name, b"=", value]));
-        let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes()).map_err(|_| Errno::INVAL);
-        let (program, cwd) = (c_path(program)?, cwd.map(c_path).transpose()?);
-
-        let own_mask = current_umask();
-        match self.environment.iter().rev().find_map(|layer| layer.umask).filter(|mask| *mask != own_mask) {
-            None => {
-                let _shared = UMASK.read();
-                self.posix_spawn(&program, cwd.as_ref(), &argv, &envp)
-            }
-            Some(mask) => {
-                let _alone = UMASK.write();
-                let before = umask(Mode::from_raw_mode(mask));
-                let child = self.posix_spawn(&program, cwd.as_ref(), &argv, &envp);
-                umask(before);
-                child
-            }
+        for (name, value) in variables {
+            envp.push(&[name, b"=", value]);
         }
+        let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes()).or(Err(Failure::Program(Errno::INVAL)));
+        let cwd = cwd.map(c_path).transpose()?;
+        let exec = Exec {
+            program: &c_path(program)?,
+            argv: &argv.pointers(),
+            envp: &envp.pointers(),
+            cwd: cwd.as_deref(),
+            umask: self.environment.iter().rev().find_map(|layer| layer.umask),
+            nice: self.nice,
+            file_limit: original_file_limit(),
+            streams: self.streams,
+            detached: self.detached,
+            mark: self.mark,
+            note: self.note,
+        };
+        exec.start()
     }
+}
 
-    fn posix_spawn(
-        &self,
-        program: &CString,
-        cwd: Option<&CString>,
-        argv: &Strings,
-        envp: &Strings,
-    ) -> Result<Child, Errno> {
-        let check = |code| if code == 0 { Ok(()) } else { Err(Errno::from_raw_os_error(code)) };
-        let (argv, envp) = (argv.pointers(), envp.pointers());
-        let (mut actions, mut attributes, mut signals) =
-            (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
-        let (actions, attributes, signals) = (actions.as_mut_ptr(), attributes.as_mut_ptr(), signals.as_mut_ptr());
-        let mut pid = 0;
-        // SAFETY: each of the three objects is initialised before use, and the two that own memory are destroyed
-        // once, after it. The strings and the null-terminated pointer arrays outlive the call.
-        unsafe {
-            libc::posix_spawn_file_actions_init(actions);
-            libc::posix_spawnattr_init(attributes);
-            let mut spawn = || {
-                for (number, from) in (0..).zip(self.streams).chain([(KEEPSAKE, self.keepsake)]) {
-                    if let Some(from) = from {
-                        check(libc::posix_spawn_file_actions_adddup2(actions, from.as_raw_fd(), number))?;
-                    }
-                }
-                if let Some(cwd) = cwd {
-                    check(libc::posix_spawn_file_actions_addchdir_np(actions, cwd.as_ptr()))?;
-                }
-                libc::sigemptyset(signals);
-                let mut flags = libc::POSIX_SPAWN_SETSIGDEF;
-                if self.detached {
-                    check(libc::posix_spawnattr_setsigmask(attributes, signals))?;
-                    libc::sigfillset(signals);
-                    flags |= libc::POSIX_SPAWN_SETSIGMASK | i32::from(libc::POSIX_SPAWN_SETSID);
-                }
-                // Rust ignores SIGPIPE, which no child should inherit.
-                libc::sigaddset(signals, libc::SIGPIPE);
-                check(libc::posix_spawnattr_setsigdefault(attributes, signals))?;
-                check(libc::posix_spawnattr_setflags(attributes, flags as _))?;
-                check(libc::posix_spawn(
-                    &raw mut pid,
-                    program.as_ptr(),
-                    actions,
-                    attributes,
-                    argv.as_ptr(),
-                    envp.as_ptr(),
-                ))
-            };
-            let spawned = spawn();
-            libc::posix_spawn_file_actions_destroy(actions);
-            libc::posix_spawnattr_destroy(attributes);
-            spawned?;
+/// Sorts a failure into the command's or the machine's, and puts it into words.
+fn explain(failure: Failure, name: &OsStr, cwd: Option<&Path>) -> SpawnError {
+    let errno = match failure {
+        Failure::Setup(errno) => return SpawnError::Machine(format!("cannot start a process: {errno}")),
+        Failure::Directory(errno) | Failure::Program(errno) => errno,
+    };
+    if is_shortage(&errno.into()) {
+        return SpawnError::Machine(format!("cannot start a process: {errno}"));
+    }
+    // A directory that is gone also hides a program that is looked up in it.
+    if let Some(cwd) = cwd
+        && let Err(errno) = access(cwd.join("."), Access::EXEC_OK)
+    {
+        let message = format!("cannot enter the working directory {}: {errno}", cwd.display());
+        return SpawnError::Command { message, exit_code: 126 };
+    }
+    let exit_code = if errno == Errno::NOENT { 127 } else { 126 };
+    SpawnError::Command { message: format!("cannot run {}: {errno}", name.display()), exit_code }
+}
+
+impl From<SpawnError> for io::Error {
+    fn from(error: SpawnError) -> Self {
+        match error {
+            SpawnError::Command { message, .. } => Self::other(message),
+            SpawnError::Machine(message) => Self::new(io::ErrorKind::ResourceBusy, message),
         }
-        Pid::from_raw(pid).map(Child).ok_or(Errno::CHILD)
     }
 }
 
 impl Child {
+    pub fn pid(&self) -> Pid {
+        self.0.pid
+    }
+
+    pub fn root(&self) -> Root {
+        self.0.root
+    }
+
+    /// Becomes readable when the child has ended.
+    pub fn pidfd(&self) -> BorrowedFd<'_> {
+        self.0.pidfd.as_fd()
+    }
+
+    pub fn is_in_our_process_group(&self) -> bool {
+        // SAFETY: `getpgid` takes no pointers. A group from outside this pid namespace reads as 0.
+        unsafe { libc::getpgid(self.pid().as_raw_pid()) == libc::getpgid(0) }
+    }
+
+    pub fn signal(&self, signal: i32) {
+        if let Some(signal) = Signal::from_named_raw(signal) {
+            // One that we may not signal is waited for.
+            let _ = kill_process(self.pid(), signal);
+        }
+    }
+
     /// Waits for the child's end and collects it.
     pub fn wait(&self) -> io::Result<Exit> {
-        let status = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(self.0), WaitIdOptions::EXITED))?;
+        let status = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(self.pid()), WaitIdOptions::EXITED))?;
         let exit = status.and_then(|status| {
             let code = status.exit_status().map(|code| Exit::Code(code as u8));
             code.or(status.terminating_signal().map(|signal| Exit::Signal(signal as u8)))
@@ -210,11 +208,7 @@ impl Strings {
         self.bytes.push(0);
     }
 
-    fn pointers(&self) -> Vec<*mut c_char> {
-        self.starts
-            .iter()
-            .map(|&start| self.bytes[start..].as_ptr().cast_mut().cast())
-            .chain([ptr::null_mut()])
-            .collect()
+    fn pointers(&self) -> Vec<*const c_char> {
+        self.starts.iter().map(|&start| self.bytes[start..].as_ptr().cast()).chain([ptr::null()]).collect()
     }
 }

@@ -7,7 +7,7 @@ use super::admit::Admission;
 use super::draft::Draft;
 use super::{Queue, Step};
 use crate::model::{Environment, Error, IoContext, JobId, JobSpec, Parent, Result, Settings, Token, limits};
-use crate::process::current_environment;
+use crate::process::{current_environment, current_nice};
 use crate::store::Staging;
 
 /// Jobs that are stored all together or not at all. Made by [`Queue::batch`].
@@ -23,6 +23,7 @@ pub struct Batch<'a> {
     /// Indexes into `inherited`, by the address of the environment. 0 is this process's own.
     known: HashMap<usize, usize>,
     pub(super) needs_handlers: bool,
+    pub(super) nice: i32,
     caller: Option<Token>,
     /// Drafts, each after its length. What does not fit in the buffer has gone to the file.
     buffer: Vec<u8>,
@@ -57,6 +58,7 @@ impl Queue {
             inherited: Vec::new(),
             known: HashMap::new(),
             needs_handlers: true,
+            nice: current_nice(),
             caller: None,
             buffer: Vec::new(),
             spool: None,

@@ -9,7 +9,7 @@ use super::{Queue, Step};
 use crate::model::{Error, Filter, IoContext, Result, Settings, State, limits, text};
 
 /// The folders of `PATH.d` in which padq deletes files of its own accord.
-const OWN_FOLDERS: [&str; 3] = ["payloads", "flags", "logs"];
+const OWN_FOLDERS: [&str; 4] = ["payloads", "flags", "logs", "pipes"];
 
 impl Queue {
     /// Replaces the configuration with that of a TOML file. Live dispatchers follow at once.
@@ -112,17 +112,20 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// A pending message gets the padlocks of its handler as that is now, not as it was at the enqueue.
+    /// A message gets the padlocks of its handler as that is now, not as it was at the enqueue. One that is running
+    /// keeps what it holds, and gets them if it is tried again.
     fn rebind_messages(&mut self, before: &Settings) -> Result<()> {
-        let pending = Filter { states: vec![State::Pending], ..Filter::default() };
-        for id in self.matching(pending, usize::MAX)? {
+        let unfinished = Filter { states: vec![State::Pending, State::Running], ..Filter::default() };
+        for id in self.matching(unfinished, usize::MAX)? {
             let mut job = self.tx.job(id)?;
-            if job
-                .subject
-                .as_deref()
-                .is_some_and(|subject| before.handler_for(subject) != self.settings.handler_for(subject))
-            {
+            let Some(subject) = &job.subject else { continue };
+            if before.handler_for(subject) == self.settings.handler_for(subject) {
+                continue;
+            }
+            if job.stage.is_pending() {
                 self.shift(&mut job, |step, job| step.bind(job).and_then(|()| step.place(job)))?;
+            } else {
+                self.tx.note_handler_changed(id)?;
             }
         }
         Ok(())

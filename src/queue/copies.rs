@@ -75,8 +75,8 @@ impl Queue {
         for (path, source) in &owed.files {
             match source.open() {
                 Ok(mut content) => self.files().write_whole(path, self.presence.token(), &mut content)?,
-                Err(error @ Error::Busy(_)) => return Err(error),
-                Err(error) => unreadable = Some(error),
+                Err(error @ Error::Refused(_)) => unreadable = Some(error),
+                Err(error) => return Err(error),
             }
             crash_point("copy: written");
         }

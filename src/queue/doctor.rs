@@ -1,6 +1,6 @@
 //! Checking a queue against everything that must be true of it.
 
-use super::{Queue, Step};
+use super::{Queue, Step, describe_doubt};
 use crate::model::{Error, Filter, Group, Job, JobId, Lane, Result, Stage, State, Turn};
 
 const MOST_FINDINGS: usize = 100;
@@ -20,8 +20,22 @@ impl Queue {
             findings
                 .extend(self.read(|step| step.tx.find_job(id)?.map_or(Ok(None), |job| step.payload_problem(&job)))?);
         }
+        findings.extend(self.doubtful_jobs()?.into_iter().map(|(job, doubt)| describe_doubt(job, doubt)));
+        findings.extend(self.file_problems());
         findings.truncate(MOST_FINDINGS);
         Ok(findings)
+    }
+
+    fn file_problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
+        if self.store.links() > 1 {
+            let name = self.path().display();
+            problems.push(format!("{name} has another hard link, which is no copy and cannot be used; remove it"));
+        }
+        for (folder, error) in self.files().unwritable_folders() {
+            problems.push(format!("the folder {} cannot be written: {error}", folder.display()));
+        }
+        problems
     }
 }
 

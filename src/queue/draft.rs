@@ -109,6 +109,7 @@ impl Batch<'_> {
             }
             size += self.inherited[index].exec_size + limits::exec_size("an argument", command.words())?;
             draft.inherited = Some(index);
+            draft.job.nice = Some(self.nice);
         }
         if size > limits::EXEC {
             return Err(Error::Invalid(format!(

@@ -17,7 +17,10 @@ impl Step<'_> {
         let running = self.tx.running_attempt(report.job)?;
         let Some(running) = running.filter(|running| running.attempt == report.attempt) else { return Ok(()) };
         let is_killed = running.stop_requested && report.ending.outcome != Outcome::Succeeded;
-        let ending = if is_killed { Ending::killed(report.ending.exit_code) } else { report.ending.clone() };
+        let mut ending = report.ending.clone();
+        if is_killed && ending.outcome != Outcome::Killed {
+            ending = Ending::killed(ending.exit_code);
+        }
         let Ending { outcome, exit_code, error, verdict } = ending;
         let Running { attempt: number, percent, started_at, .. } = running;
         let attempt = Attempt { number, outcome, exit_code, error, percent, started_at, finished_at: self.now };
@@ -34,16 +37,16 @@ impl Step<'_> {
         let (change, dependents_cancelled) = if outcome == Outcome::Succeeded {
             (Change::Succeeded, self.succeed(&mut job).map(|()| 0)?)
         } else if is_killed {
-            (Change::Cancelled, self.abandon(&mut job, "killed on request")?.len() - 1)
+            (Change::Cancelled, self.abandon(&mut job, attempt.error.as_deref().unwrap_or_default())?.len() - 1)
         } else if is_outage && !is_final {
             job.outages += 1;
             let wait = Backoff::Exponential.wait(delay.max(SHORTEST_OUTAGE_WAIT), job.outages).min(LONGEST_OUTAGE_WAIT);
-            (Change::Deferred, self.try_again(&mut job, Stage::Deferred, wait).map(|()| 0)?)
+            (Change::Deferred, self.try_again(&mut job, &running, Stage::Deferred, wait).map(|()| 0)?)
         } else if Some(job.failures) < policy.retries && !is_final {
             (job.failures, job.outages) = (job.failures + 1, 0);
             job.caller = job.is_run_by_caller().then_some(running.owner);
             let wait = policy.backoff.unwrap_or_default().wait(delay, job.failures);
-            (Change::Retrying, self.try_again(&mut job, Stage::Retrying, wait).map(|()| 0)?)
+            (Change::Retrying, self.try_again(&mut job, &running, Stage::Retrying, wait).map(|()| 0)?)
         } else {
             (Change::Failed, self.fail(&mut job)?)
         };
@@ -53,9 +56,15 @@ impl Step<'_> {
     }
 
     /// The job gives its padlocks back, and keeps its place in its source.
-    fn try_again(&mut self, job: &mut Job, stage: Stage, wait: Span) -> Result<()> {
+    fn try_again(&mut self, job: &mut Job, ended: &Running, stage: Stage, wait: Span) -> Result<()> {
         job.not_before = Some(self.now + wait);
-        self.move_to(job, stage)
+        self.shift(job, |step, job| {
+            job.stage = stage;
+            if ended.handler_changed {
+                step.bind(job)?;
+            }
+            Ok(())
+        })
     }
 
     fn succeed(&mut self, job: &mut Job) -> Result<()> {

@@ -23,8 +23,10 @@ mod finish;
 mod groups;
 mod import;
 mod lines;
+mod logs;
 mod merge;
 mod nesting;
+mod orphans;
 mod outlook;
 mod pause;
 mod presence;
@@ -36,6 +38,7 @@ mod replay;
 mod reprioritize;
 mod retention;
 mod round;
+mod seats;
 #[cfg(test)]
 mod simulation;
 mod stats;
@@ -45,9 +48,9 @@ mod summary;
 mod task;
 mod timers;
 mod tracker;
+mod wanted;
 
 use std::cell::{Cell, RefCell};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -57,6 +60,7 @@ pub use cancel::{Cancelled, Refusal};
 pub use claim::Claim;
 pub use import::{Arrival, Import, Room};
 use nesting::Host;
+pub use orphans::{Orphan, describe_doubt};
 pub use outlook::Outlook;
 pub use pause::{PauseTarget, Window};
 pub use presence::{Channel, Duty, Presence};
@@ -70,8 +74,10 @@ pub(crate) use step::Step;
 pub use summary::{LaneSummary, Padlock, Place, QueueState, Summary};
 pub use task::Task;
 pub use tracker::Tracker;
+pub use wanted::Wanted;
 
 use crate::model::{Environment, EnvironmentId, Error, Event, JobId, Result, Settings, Time};
+use crate::process::Marks;
 use crate::store::{Files, Store};
 
 /// An open queue. Any number of processes may have the same one open; each thread opens its own.
@@ -85,7 +91,7 @@ pub struct Queue {
     /// What committed steps have to tell.
     events: RefCell<Vec<Event>>,
     /// Other callers' jobs that this one wants too, each with the file that holds its mark.
-    joined: RefCell<Vec<(JobId, File)>>,
+    joined: RefCell<Vec<(JobId, Marks)>>,
     retention: RefCell<retention::Retention>,
     /// Whether this process has a flag up because it writes or deletes payload files.
     has_flag: Cell<bool>,
@@ -120,13 +126,15 @@ impl Queue {
 
     pub(crate) fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
         let Some(store) = Store::open(path.as_ref())? else { return Ok(None) };
-        let presence = Presence::new(store.files().signals()?, store.files().signals_path())?;
+        let presence = Presence::new(&store)?;
         Self::new(store, presence).map(Some)
     }
 
     /// What a queue that was never created reads as. Nothing reaches the disk.
     pub(crate) fn empty(path: &Path) -> Result<Self> {
-        Self::new(Store::empty(path)?, Presence::alone()?)
+        let store = Store::empty(path)?;
+        let presence = Presence::alone(&store)?;
+        Self::new(store, presence)
     }
 
     fn new(store: Store, presence: Presence) -> Result<Self> {
@@ -171,6 +179,22 @@ impl Queue {
     /// What has happened through this handle since the last call, such as a copy that could not be written.
     pub fn take_events(&self) -> Vec<Event> {
         self.events.take()
+    }
+
+    /// Fails if the queue's path no longer leads to this queue.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        self.store.check_in_place()
+    }
+
+    /// Like [`Self::check_in_place`], for a process that is about to start jobs, and so needs `PATH.d` too.
+    pub(crate) fn check_all_in_place(&self) -> Result<()> {
+        self.store.check_in_place()?;
+        self.presence.check_in_place()
+    }
+
+    /// Keeps this handle from folding the write-ahead log into the file as it closes.
+    pub(crate) fn leave_untouched(&self) {
+        self.store.leave_untouched();
     }
 
     pub(crate) fn has_failure_to_tell(&self) -> bool {

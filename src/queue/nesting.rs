@@ -41,13 +41,14 @@ impl Queue {
     pub(crate) fn show_stall(&self, awaited: Option<JobId>, host: Host) -> Result<()> {
         self.read(|step| {
             let job = awaited.map(|id| step.tx.find_job(id)).transpose()?.flatten();
-            match step
-                .hosts(Some(host))?
-                .last()
-                .filter(|_| job.is_some_and(|job| job.stage.is_pending() && !job.is_run_by_caller()))
-            {
-                Some(outermost) => self.presence.share(Duty::Stalling(outermost.id))?,
-                None => self.presence.give_up_all(Duty::Stalling),
+            let hosts = step.hosts(Some(host))?;
+            self.presence.give_up_all(Duty::Needed);
+            match (job, hosts.last()) {
+                (Some(job), Some(outermost)) if job.stage.is_pending() && !job.is_run_by_caller() => {
+                    self.presence.share(Duty::Stalling(outermost.id))?;
+                    self.presence.share(Duty::Needed(job.id))?;
+                }
+                _ => self.presence.give_up_all(Duty::Stalling),
             }
             Ok(())
         })
@@ -155,7 +156,7 @@ impl Step<'_> {
     }
 
     /// Groups of jobs that this one waits for, each with how many of them must be stuck for it to be.
-    fn awaited(&self, job: &Job) -> Result<Vec<(usize, Vec<JobId>)>> {
+    pub(super) fn awaited(&self, job: &Job) -> Result<Vec<(usize, Vec<JobId>)>> {
         let mut any = Vec::new();
         if job.stage == Stage::Running {
             for turn in self.tx.first_pending(State::Pending.stages(), &[Lane::Caller], FOLLOWED)? {

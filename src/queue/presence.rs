@@ -1,23 +1,31 @@
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::rand::{GetRandomFlags, getrandom};
 
-use crate::model::{IoContext, JobId, Lane, Result, Running, Token};
-use crate::process::{Bell, Heard, Marks, Root};
+use super::seats;
+use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Time, Token};
+use crate::process::{Bell, Heard, Marks};
+use crate::store::{FileId, MarkFile, Store};
 
-/// What the live processes of one queue know of each other, through its signals file and without the database.
+/// What the live processes of one queue know of each other, without the database.
 ///
-/// The kernel drops a process's marks when it ends, however it ends, so there are no heartbeats and no leases:
-/// a stopped or slow process is not a dead one.
+/// They hold marks on the queue file. The kernel drops a process's marks when it ends, however it ends, so there are no
+/// heartbeats and no leases: a stopped or slow process is not a dead one.
 pub struct Presence {
-    marks: Marks,
+    queue_file: Arc<MarkFile>,
+    /// The signals file, which has the bell, the seats, and the marks that need a descriptor of their own.
+    signals: Marks,
+    signals_path: PathBuf,
+    signals_file: FileId,
+    signals_id: SignalsId,
     bell: Bell,
     token: Token,
-    path: PathBuf,
+    /// The padq process that is pid 1 of this namespace, if one is.
+    init: OnceLock<Token>,
 }
 
 /// Something that a live process does, and that others can see.
@@ -39,14 +47,20 @@ pub enum Duty {
     Dispatching(Token),
     /// The caller that waits for this job has a dispatcher of its own for it.
     Serving(JobId),
-    /// Only one process at a time signals an orphan.
-    Adopting(JobId),
+    /// Its preview is running.
+    PreviewOf(JobId),
     /// A further caller waits for this job, under its key.
     Joining(JobId),
     /// Somebody has yet to read this job's result, so it is not pruned.
     Awaiting(JobId),
     /// Something inside this running job waits for a job that needs a slot.
     Stalling(JobId),
+    /// This is the job that such a job waits for.
+    Needed(JobId),
+    /// Somebody has yet to print the output of jobs that finished at this time, so they are not pruned.
+    Unprinted(Time),
+    /// Somebody has yet to open this attempt's log, so it is not cut.
+    Unread(JobId, u32),
     /// Held by the processes of this attempt, which inherit it.
     Attempt(JobId, u32),
 }
@@ -66,12 +80,20 @@ impl Duty {
             Self::Living(token) => TOKENS + token.0,
             Self::Dispatching(token) => 2 * TOKENS + token.0,
             Self::Serving(job) => 3 * TOKENS + job.0,
-            Self::Adopting(job) => 4 * TOKENS + job.0,
+            Self::PreviewOf(job) => 4 * TOKENS + job.0,
             Self::Joining(job) => 5 * TOKENS + job.0,
             Self::Awaiting(job) => 6 * TOKENS + job.0,
             Self::Stalling(job) => 7 * TOKENS + job.0,
+            Self::Needed(job) => 8 * TOKENS + job.0,
+            Self::Unprinted(time) => 9 * TOKENS + (time.0 / 1000).clamp(0, TOKENS - 1),
+            Self::Unread(job, attempt) => 10 * TOKENS + (job.0 << 16) + i64::from(attempt.min(u16::MAX.into())),
             Self::Attempt(job, attempt) => 8 * TOKENS + (job.0 << 16) + i64::from(attempt as u16),
         }
+    }
+
+    /// Whether it is held in the signals file, through a descriptor of its own: see [`Presence::apart`].
+    fn is_apart(self) -> bool {
+        matches!(self, Self::Joining(_) | Self::Attempt(..))
     }
 }
 
@@ -89,24 +111,67 @@ impl Channel {
     }
 }
 
-/// A seat holds a job's id, the attempt's number and its root process.
-const SEAT_BYTES: usize = 64;
-
 impl Presence {
-    pub fn new(file: File, path: PathBuf) -> Result<Self> {
+    pub fn new(store: &Store) -> Result<Self> {
+        Self::with_signals(store, store.files().signals()?)
+    }
+
+    /// For a queue that no other process can see.
+    pub fn alone(store: &Store) -> Result<Self> {
+        Self::with_signals(store, memfd_create("signals", MemfdFlags::CLOEXEC).on_queue("open", store.path())?.into())
+    }
+
+    fn with_signals(store: &Store, signals: File) -> Result<Self> {
+        let (signals, signals_path) = (Arc::new(signals), store.files().signals_path());
         let mut random = [0; 8];
-        getrandom(&mut random, GetRandomFlags::empty()).on_queue("join", &path)?;
+        getrandom(&mut random, GetRandomFlags::empty()).on_queue("join", store.path())?;
         let token = Token(i64::from_ne_bytes(random) & (TOKENS - 1));
-        let bell = file.try_clone().and_then(Bell::new).on_queue("map", &path)?;
-        let presence = Self { marks: Marks(file), bell, token, path };
+        let presence = Self {
+            queue_file: store.mark_file().clone(),
+            signals_file: FileId::of(&signals.metadata().on_queue("examine", &signals_path)?),
+            signals_id: seats::signals_id(&signals, SignalsId(token.0)),
+            bell: Bell::new(signals.clone()).on_queue("map", &signals_path)?,
+            signals: Marks(signals),
+            signals_path,
+            token,
+            init: OnceLock::new(),
+        };
+        if rustix::process::getpid().is_init() {
+            presence.set_init(token);
+        }
         presence.share(Duty::Living(token))?;
         Ok(presence)
     }
 
-    /// For a queue that no other process can see.
-    pub fn alone() -> Result<Self> {
-        let path = PathBuf::from("/dev/null");
-        Self::new(memfd_create("signals", MemfdFlags::CLOEXEC).on_queue("create", &path)?.into(), path)
+    fn marks(&self) -> &Marks {
+        &self.queue_file.marks
+    }
+
+    pub(super) fn signals(&self) -> &File {
+        &self.signals.0
+    }
+
+    pub(super) fn signals_id(&self) -> SignalsId {
+        self.signals_id
+    }
+
+    /// Fails if other processes would no longer find this one's notes, nor wake it.
+    pub fn check_in_place(&self) -> Result<()> {
+        if self.signals_file.is_at(&self.signals_path) {
+            return Ok(());
+        }
+        Err(Error::Busy(format!(
+            "{} or its folder was moved or removed while padq had it open; start the drain again",
+            self.signals_path.display()
+        )))
+    }
+
+    pub fn init(&self) -> Option<Token> {
+        self.init.get().copied()
+    }
+
+    pub fn set_init(&self, init: Token) {
+        self.init.get_or_init(|| init);
     }
 
     pub fn token(&self) -> Token {
@@ -123,21 +188,34 @@ impl Presence {
 
     /// One duty for a run of jobs, from the first to the last.
     pub fn share_all(&self, first: Duty, last: Duty) -> Result<()> {
-        self.marks.share(first.mark()..last.mark() + 1).on_queue("lock", &self.path)
+        self.marks().share(first.mark()..last.mark() + 1).on_queue("take a lock beside", &self.signals_path)
+    }
+
+    /// Like [`Self::share_all`], and gives the duty up for all other jobs.
+    pub fn share_only(&self, first: Duty, last: Duty, duty: fn(JobId) -> Duty) -> Result<()> {
+        self.share_all(first, last)?;
+        self.give_up_between(duty(JobId(0)), first);
+        self.marks().release(last.mark() + 1..duty(JobId::BEYOND).mark() + 1);
+        Ok(())
+    }
+
+    /// Gives a duty up from the first on, up to but not including `end`.
+    pub fn give_up_between(&self, first: Duty, end: Duty) {
+        self.marks().release(first.mark()..end.mark());
     }
 
     /// Takes a duty on, unless another process has it.
     pub fn take(&self, duty: Duty) -> bool {
-        self.marks.take(duty.mark())
+        self.marks().take(duty.mark())
     }
 
     pub fn give_up(&self, duty: Duty) {
-        self.marks.release(duty.mark()..duty.mark() + 1);
+        self.marks().release(duty.mark()..duty.mark() + 1);
     }
 
     /// Gives up a duty for every job.
     pub fn give_up_all(&self, duty: fn(JobId) -> Duty) {
-        self.marks.release(duty(JobId(0)).mark()..duty(JobId(TOKENS)).mark());
+        self.marks().release(duty(JobId(0)).mark()..duty(JobId::BEYOND).mark() + 1);
     }
 
     pub fn stop_claiming(&self) {
@@ -148,42 +226,37 @@ impl Presence {
 
     pub fn end_dispatching(&self) {
         self.stop_claiming();
-        self.marks.release(Duty::Filling(0).mark()..Duty::Filling(u32::MAX).mark() + 1);
+        self.marks().release(Duty::Filling(0).mark()..Duty::Filling(u32::MAX).mark() + 1);
         [Duty::Previewing, Duty::Dispatching(self.token)].into_iter().for_each(|duty| self.give_up(duty));
     }
 
     pub fn others_do(&self, duty: Duty) -> bool {
-        self.marks.any_is_held(duty.mark()..duty.mark() + 1)
+        let marks = if duty.is_apart() { &self.signals } else { self.marks() };
+        marks.any_is_held(duty.mark()..duty.mark() + 1)
+    }
+
+    /// The jobs for which others have this duty.
+    pub fn jobs_with(&self, duty: fn(JobId) -> Duty) -> Vec<JobId> {
+        let first = duty(JobId(0)).mark();
+        let marks = self.marks().held(first..duty(JobId::BEYOND).mark());
+        marks.into_iter().flatten().map(|mark| JobId(mark - first)).collect()
     }
 
     /// Whether another dispatcher's limit leaves room beside so many running jobs.
     pub fn others_have_room(&self, running: u32) -> bool {
-        self.marks.any_is_held(Duty::Filling(running).mark() + 1..Duty::Filling(u32::MAX).mark() + 1)
+        self.marks().any_is_held(Duty::Filling(running).mark() + 1..Duty::Filling(u32::MAX).mark() + 1)
     }
 
     pub fn other_dispatchers(&self) -> usize {
-        self.marks.count(Duty::Dispatching(Token(0)).mark()..Duty::Dispatching(Token(TOKENS)).mark())
+        self.marks().held(Duty::Dispatching(Token(0)).mark()..Duty::Dispatching(Token(TOKENS)).mark()).len()
     }
 
     /// A descriptor that keeps a mark for as long as any process has it, visibly to this one too. It cannot be written through.
-    pub fn apart(&self, duty: Duty) -> Result<File> {
-        let marks = Marks(File::open(&self.path).on_queue("open", &self.path)?);
-        marks.share(duty.mark()..duty.mark() + 1).on_queue("lock", &self.path)?;
-        Ok(marks.0)
-    }
-
-    /// Notes an attempt's first process. This needs no commit, since a pid means nothing after a reboot.
-    pub fn note_root(&self, running: &Running, root: Root) {
-        let record = [seat_tag(running), root.to_bytes()].concat();
-        // Without the note, the attempt's mark decides whether it lives.
-        let _ = self.marks.0.write_all_at(&record, seat_offset(running));
-    }
-
-    pub fn root_of(&self, running: &Running) -> Option<Root> {
-        let tag = seat_tag(running);
-        let mut record = vec![0; tag.len() + Root::BYTES];
-        self.marks.0.read_exact_at(&mut record, seat_offset(running)).ok()?;
-        Root::from_bytes(record.strip_prefix(tag.as_slice())?)
+    pub fn apart(&self, duty: Duty) -> Result<Marks> {
+        debug_assert!(duty.is_apart());
+        let marks = Marks(File::open(&self.signals_path).on_queue("open", &self.signals_path)?.into());
+        marks.share(duty.mark()..duty.mark() + 1).on_queue("lock", &self.signals_path)?;
+        Ok(marks)
     }
 
     pub fn ring(&self, channel: Channel) {
@@ -198,12 +271,4 @@ impl Presence {
     pub fn sleep(&self, channel: Channel, heard: Heard, timeout: Duration) {
         self.bell.wait(channel.0, heard, timeout);
     }
-}
-
-fn seat_tag(running: &Running) -> Vec<u8> {
-    [&running.job.0.to_le_bytes()[..], &running.attempt.to_le_bytes(), &running.owner.0.to_le_bytes()].concat()
-}
-
-fn seat_offset(running: &Running) -> u64 {
-    (Bell::BYTES + running.seat as usize * SEAT_BYTES) as u64
 }

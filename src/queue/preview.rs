@@ -2,8 +2,10 @@
 
 use strum::VariantArray;
 
-use super::{Step, Task};
-use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits};
+use super::{Claimant, Step, Task};
+use crate::model::{
+    Change, Error, Event, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits,
+};
 use crate::store::{PayloadSource, Tally};
 
 /// What a preview printed, or why it failed.
@@ -27,16 +29,21 @@ impl Step<'_> {
         let Some(handler) = handler else { return Ok(()) };
         let payload = self.tx.payload(job)?.unwrap_or(PayloadSource::of_bytes(Vec::new()));
         // If the payload is damaged or does not fit the handler, that fails the job when it is started.
-        let needs = payload.open_unverified().and_then(|file| handler.needs(&handler.fields(file)?));
-        job.needs.extend(needs.unwrap_or_default());
+        match payload.open_unverified().and_then(|file| handler.needs(&handler.fields(file)?)) {
+            Ok(needs) => job.needs.extend(needs),
+            Err(shortage @ Error::Busy(_)) => return Err(shortage),
+            Err(_) => {}
+        }
         Ok(())
     }
 
-    /// The next jobs to preview, less those in `busy`, each with the version of the configuration.
-    pub(super) fn wanted_previews(&self, busy: &[JobId], most: usize) -> Result<Vec<(Task, i64)>> {
+    /// The next jobs for this dispatcher to preview, each with the version of the configuration.
+    pub(super) fn wanted_previews(&self, claimant: &Claimant<'_>, most: usize) -> Result<Vec<(Task, i64)>> {
         let mut tasks = Vec::new();
         for turn in self.tx.first_pending([Stage::Previewing], Lane::VARIANTS, WINDOW)? {
-            if tasks.len() < most && !busy.contains(&turn.job()) {
+            // A preview runs in the dispatcher's environment, as its message does.
+            let is_allowed = claimant.wanted.is_none_or(|wanted| wanted.borrow().is_own(turn.job()));
+            if is_allowed && tasks.len() < most && !claimant.previewing.contains(&turn.job()) {
                 let job = self.tx.job(turn.job())?;
                 if job.preview != Some(Preview::Done) {
                     tasks.push((self.task(job)?, self.tx.tally(Tally::SettingsVersion)));

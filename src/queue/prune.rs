@@ -105,7 +105,9 @@ impl Step<'_> {
     }
 
     fn is_in_use(&self, job: &Job) -> Result<bool> {
-        Ok(self.tx.is_copy_owed(job.id)? || self.queue.presence.others_do(Duty::Awaiting(job.id)))
+        let readers = [Duty::Awaiting(job.id), Duty::Unprinted(job.finished_at.unwrap_or_default())];
+        let is_unread = readers.into_iter().any(|duty| self.queue.presence.others_do(duty));
+        Ok(is_unread || self.tx.is_copy_owed(job.id)?)
     }
 
     /// Removes a finished job, or leaves it as it is if its logs cannot be deleted. `result` is told which.

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::Step;
-use crate::model::{ClockSettings, Job, Lane, Pause, Preview, Result, Scope, Stage};
+use super::{Step, describe_doubt};
+use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage};
 
 /// What a pending job waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -68,7 +68,8 @@ impl Step<'_> {
             }));
         }
         if let Some(parent) = self.unmet_parent(job)? {
-            return Ok(Some((WaitingFor::Dependency, format!("waiting for job {parent}, on which it depends"))));
+            let text = format!("waiting for job {parent}, on which it depends{}", self.doubt_remark(parent)?);
+            return Ok(Some((WaitingFor::Dependency, text)));
         }
         if let (Some(earlier), Some(source)) = (self.predecessor(job)?, &job.source) {
             let first =
@@ -79,7 +80,7 @@ impl Step<'_> {
                 .unwrap_or_default();
             return Ok(Some((
                 WaitingFor::Source,
-                format!("waiting for source {source} (behind job {earlier}{first})"),
+                format!("waiting for source {source} (behind job {earlier}{first}){}", self.doubt_remark(earlier)?),
             )));
         }
         Ok(job.preview.map(|preview| match preview {
@@ -88,11 +89,21 @@ impl Step<'_> {
         }))
     }
 
+    /// What to add about a job that is waited for, if that may have ended without padq being able to tell.
+    fn doubt_remark(&self, job: JobId) -> Result<String> {
+        if self.tx.owner_of(job)?.is_none_or(|owner| self.queue.presence.is_alive(owner)) {
+            return Ok(String::new());
+        }
+        let doubt = self.tx.running_attempt(job)?.and_then(|running| self.doubt_about(&running));
+        Ok(doubt.map(|doubt| format!("; {}", describe_doubt(job, doubt))).unwrap_or_default())
+    }
+
     fn reason_in_lines(&self, job: &Job) -> Result<(WaitingFor, String)> {
         if let Some(obstacle) = self.obstacle(job, &job.lines())?.filter(|obstacle| !obstacle.line.is_instance()) {
             let kind = if obstacle.line.padlock_name().is_some() { WaitingFor::Lock } else { WaitingFor::Source };
             let relation = if obstacle.turn.is_holding() { "held by" } else { "behind" };
-            return Ok((kind, format!("waiting for {} ({relation} job {})", obstacle.line, obstacle.turn.job())));
+            let (line, other) = (&obstacle.line, obstacle.turn.job());
+            return Ok((kind, format!("waiting for {line} ({relation} job {other}){}", self.doubt_remark(other)?)));
         }
         if let Some(other) = self.instance_obstacle(job)? {
             let text = if job.is_exclusive() {
@@ -100,7 +111,7 @@ impl Step<'_> {
             } else {
                 format!("waiting for exclusive job {other}")
             };
-            return Ok((WaitingFor::Exclusive, text));
+            return Ok((WaitingFor::Exclusive, text + &self.doubt_remark(other)?));
         }
         if let Some(stoppage) = self.stoppage()?.filter(|_| !job.ignores_pauses()) {
             let kind = if stoppage.scope == Scope::Window { WaitingFor::Window } else { WaitingFor::Pause };

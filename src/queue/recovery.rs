@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::presence::TOKENS;
-use super::{Duty, Queue, Report, Step};
-use crate::model::{Change, Ending, Job, Result, Running, Time, Token};
+use super::{Duty, Queue, Step};
+use crate::model::{Change, Job, Result, Running, Time, Token};
 use crate::process::crash_point;
 
 /// Set in the name of a flag that was raised for a process by another, and that its clean end therefore leaves up.
@@ -29,11 +29,6 @@ impl Queue {
             orphans.retain(|attempt| !self.presence.is_alive(attempt.owner));
             Ok((orphans, callers.len()))
         })
-    }
-
-    /// Records the end of an orphan whose processes are gone.
-    pub(crate) fn record_lost(&self, orphan: &Running) -> Result<()> {
-        self.write(|step| step.finish(&Report { job: orphan.job, attempt: orphan.attempt, ending: Ending::lost() }))
     }
 
     /// Deletes a payload file that no job refers to, unless a backup may still want it. The backup sweeps afterwards.

@@ -1,9 +1,10 @@
 //! A dispatcher's one transaction: every finish at hand is recorded, and every free slot is filled.
 
+use std::cell::RefCell;
 use std::num::NonZeroU32;
 
-use super::{Claim, Duty, Outlook, PreviewResult, Queue, Step, Task};
-use crate::model::{Ending, Event, JobId, Lane, Result, Stage, Time};
+use super::{Claim, Duty, Outlook, PreviewResult, Queue, Step, Task, Wanted};
+use crate::model::{Ending, Event, JobId, Lane, Result, Running, Stage, Time};
 use crate::store::Tally;
 
 /// How an attempt ended.
@@ -20,12 +21,14 @@ pub struct Claimant<'a> {
     pub lanes: &'a [Lane],
     /// At most this many. 0 once it has stopped claiming.
     pub most: usize,
+    /// How many attempts and previews together the machine has room for.
+    pub room: usize,
     pub fail_fast: bool,
-    /// The jobs, in id order, for whose sake it runs.
-    pub wanted: Option<&'a [JobId]>,
+    /// The jobs for whose sake it runs, if it works for a waiter.
+    pub wanted: Option<&'a RefCell<Wanted>>,
     /// The previews that it has under way.
     pub previewing: &'a [JobId],
-    /// The job inside which it runs, and those around that one. It cannot wait for them.
+    /// The running jobs that it cannot wait for: those inside which it runs, and those that may have ended unseen.
     pub hosts: &'a [JobId],
     /// It takes on only the quanta that have ended, and the jobs whose outage wait has, by this.
     pub horizon: Time,
@@ -35,7 +38,7 @@ pub struct Claimant<'a> {
 pub struct Round {
     pub claims: Vec<Claim>,
     pub previews: Vec<(Task, i64)>,
-    /// Its own attempts that it is asked to stop.
+    /// Its own attempts that it is asked to stop, and its previews of jobs that were cancelled.
     pub to_stop: Vec<JobId>,
     /// When to call again at the latest.
     pub next_timer: Option<Time>,
@@ -43,6 +46,7 @@ pub struct Round {
     /// Whether the queue depends on processes whose death would ring no bell.
     pub has_strangers: bool,
     pub owes_copies: bool,
+    pub has_ready: bool,
     /// Whether this round took the duty of running previews, or had it already.
     pub may_preview: bool,
     /// The jobs of its lanes that are unfinished and not put off to later.
@@ -58,6 +62,14 @@ impl Queue {
     ) -> Result<Round> {
         let rule = |step: &mut Step<'_>| step.round(reports, previews, claimant);
         if reports.is_empty() { self.write_if_needed(rule) } else { self.write(rule) }
+    }
+
+    /// The least of a round, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
+    pub(crate) fn record(&self, reports: &[Report], previewing: &[JobId]) -> Result<Vec<JobId>> {
+        self.write_if_needed(|step| {
+            reports.iter().try_for_each(|report| step.finish(report))?;
+            step.to_stop(&step.tx.running()?, previewing)
+        })
     }
 
     /// Makes this process a dispatcher for these lanes. With `unless_running` it declines, and says so, if another
@@ -108,24 +120,24 @@ impl Step<'_> {
         let mut running = self.tx.running()?;
         let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
         if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
-            round.next_timer = self.advance_clocks(claimant.horizon)?;
-            (round.claims, has_more) = self.claim(claimant, &mut running)?;
+            if claimant.wanted.is_none() {
+                round.next_timer = self.advance_clocks(claimant.horizon)?;
+            }
+            let claims = self.claim(claimant, &mut running)?;
+            (round.claims, has_more) = (claims.started, claims.has_more);
             round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
             if round.may_preview {
                 let limit = self.settings.slots(claimant.limit) as usize;
-                round.previews =
-                    self.wanted_previews(claimant.previewing, limit.saturating_sub(claimant.previewing.len()))?;
+                let most = limit.saturating_sub(claimant.previewing.len());
+                let room = claimant.room.saturating_sub(round.claims.len());
+                round.previews = self.wanted_previews(claimant, most.min(room))?;
             }
         }
 
         let me = self.queue.presence.token();
         let slots_in_use = self.tx.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
         self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
-        round.to_stop = running
-            .iter()
-            .filter(|attempt| attempt.owner == me && attempt.stop_requested)
-            .map(|attempt| attempt.job)
-            .collect();
+        round.to_stop = self.to_stop(&running, claimant.previewing)?;
         round.next_timer = if has_more {
             Some(self.now)
         } else {
@@ -134,6 +146,7 @@ impl Step<'_> {
         round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
             || self.tx.has(Stage::Parked)
             || self.tx.has(Stage::Ready);
+        round.has_ready = self.tx.count_in([Stage::Ready], claimant.lanes) > 0;
         round.owes_copies = self.tx.tally(Tally::Copies) > 0;
         let expected = [
             Stage::Ready,
@@ -150,6 +163,18 @@ impl Step<'_> {
         }
         Ok(round)
     }
+
+    fn to_stop(&self, running: &[Running], previewing: &[JobId]) -> Result<Vec<JobId>> {
+        let me = self.queue.presence.token();
+        let requested = running.iter().filter(|attempt| attempt.owner == me && attempt.stop_requested);
+        let mut jobs: Vec<JobId> = requested.map(|attempt| attempt.job).collect();
+        for &job in previewing {
+            if !self.tx.stage_of(job)?.is_some_and(Stage::is_pending) {
+                jobs.push(job);
+            }
+        }
+        Ok(jobs)
+    }
 }
 
 #[cfg(test)]
@@ -159,6 +184,7 @@ impl Default for Claimant<'_> {
             limit: None,
             lanes: &Lane::DISPATCHED,
             most: usize::MAX,
+            room: usize::MAX,
             fail_fast: false,
             wanted: None,
             previewing: &[],

@@ -1,8 +1,9 @@
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Channel, Duty, Queue};
-use crate::model::{Error, Event, JobId, Lane, Result, Settings, Stage, Time};
+use crate::model::{Doubt, Error, Event, JobId, Lane, Result, Settings, Stage, Time};
 use crate::process::crash_point;
 use crate::store::{Intent, Tally, Tx};
 
@@ -16,6 +17,8 @@ pub struct Step<'a> {
     /// Payload files that no job refers to any more.
     pub(super) garbage: Vec<String>,
     watchers: BTreeSet<Channel>,
+    /// See [`Step::doubt_about`].
+    pub(super) doubts: RefCell<BTreeMap<JobId, Option<Doubt>>>,
     /// Whether no other dispatcher could do anything with what this step changes.
     pub(super) is_routine: bool,
 }
@@ -32,7 +35,7 @@ impl Queue {
             self.store.set_busy_timeout(settings.busy_timeout);
             self.settings.replace((version, Arc::new(settings)));
         }
-        let (events, garbage, watchers) = Default::default();
+        let (events, garbage, watchers, doubts) = Default::default();
         Ok(Step {
             queue: self,
             tx,
@@ -41,6 +44,7 @@ impl Queue {
             events,
             garbage,
             watchers,
+            doubts,
             is_routine: false,
         })
     }

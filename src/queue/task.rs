@@ -14,6 +14,8 @@ pub struct Task {
     /// What it inherits from its enqueuer. `None` for a job that inherits from whoever runs it.
     pub inherited: Option<Arc<Environment>>,
     overrides: Option<Arc<Environment>>,
+    /// Whether a stored environment of it could not be read as it was written.
+    is_damaged: bool,
 }
 
 const ENVIRONMENTS_CACHED: usize = 8;
@@ -22,24 +24,24 @@ impl Step<'_> {
     pub(super) fn task(&self, job: Job) -> Result<Task> {
         let firing = if job.is_firing() { self.tx.firing(job.id)? } else { None };
         let events = firing.map(|firing| PayloadSource::Events { queue: self.queue.path().into(), firing });
-        Ok(Task {
-            payload: events.or(self.tx.payload(&job)?),
-            inherited: job.environment.map(|id| self.environment(id)).transpose()?,
-            overrides: job.overrides.map(|id| self.environment(id)).transpose()?,
-            settings: self.settings.clone(),
-            job,
-        })
+        let (inherited, overrides) = (self.environment(job.environment)?, self.environment(job.overrides)?);
+        let is_damaged =
+            inherited.is_some() != job.environment.is_some() || overrides.is_some() != job.overrides.is_some();
+        let payload = events.or(self.tx.payload(&job)?);
+        Ok(Task { payload, inherited, overrides, is_damaged, settings: self.settings.clone(), job })
     }
 
-    fn environment(&self, id: EnvironmentId) -> Result<Arc<Environment>> {
+    /// `None` also if it is damaged.
+    fn environment(&self, id: Option<EnvironmentId>) -> Result<Option<Arc<Environment>>> {
+        let Some(id) = id else { return Ok(None) };
         let mut cache = self.queue.environments.borrow_mut();
         if let Some((_, environment)) = cache.iter().find(|(cached, _)| *cached == id) {
-            return Ok(environment.clone());
+            return Ok(Some(environment.clone()));
         }
-        let environment = Arc::new(self.tx.environment(id)?);
+        let Some(environment) = self.tx.environment(id)?.map(Arc::new) else { return Ok(None) };
         cache.truncate(ENVIRONMENTS_CACHED - 1);
         cache.insert(0, (id, environment.clone()));
-        Ok(environment)
+        Ok(Some(environment))
     }
 }
 
@@ -54,19 +56,32 @@ impl Task {
 
     /// The job's own command, or its handler's with the payload's fields put in.
     pub fn command(&self) -> Result<Argv> {
+        self.check_environment()?;
         self.job.command.clone().map_or_else(|| self.handler_argv(false), Ok)
     }
 
     pub fn preview_command(&self) -> Result<Argv> {
+        self.check_environment()?;
         self.handler_argv(true)
+    }
+
+    fn check_environment(&self) -> Result<()> {
+        if self.is_damaged {
+            return Err(Error::Refused(
+                "its stored environment is damaged; enqueue it again, and run `padq doctor`".into(),
+            ));
+        }
+        Ok(())
     }
 
     fn handler_argv(&self, preview: bool) -> Result<Argv> {
         let unhandled = || Error::Refused(self.settings.no_handler(self.job.subject.as_deref().unwrap_or_default()));
         let handler = self.handler().ok_or_else(unhandled)?;
         let fields = handler.fields(self.stdin()?)?;
-        // A message whose padlocks cannot be worked out has none, and must not run without them.
-        handler.needs(&fields)?;
+        // If its payload could not be read when its padlocks were worked out, it has none of them.
+        if !handler.needs(&fields)?.iter().all(|need| self.job.needs.contains(need)) {
+            return Err(Error::Refused("it lacks a padlock that its handler asks for; a replay gives it that".into()));
+        }
         Handler::argv(handler.preview.as_ref().filter(|_| preview).unwrap_or(&handler.command), &fields)
     }
 

@@ -1,11 +1,9 @@
 //! What users see of one job.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Duty, Queue, Step, WaitingFor};
+use super::{Duty, Queue, Step, WaitingFor, describe_doubt};
 use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scope, Stage, State, Time};
 
 /// One job: what it is, where it stands, and why.
@@ -106,11 +104,6 @@ impl Queue {
         self.read(|step| step.tx.attempts(id, limit))
     }
 
-    /// The file that has an attempt's stdout and stderr. A `run` has none.
-    pub fn log_path(&self, id: JobId, attempt: u32) -> PathBuf {
-        self.files().log(id, attempt)
-    }
-
     pub(crate) fn attempts_started(&self, id: JobId) -> Result<u32> {
         self.read(|step| Ok(step.tx.job(id)?.attempts))
     }
@@ -187,7 +180,9 @@ impl Step<'_> {
                 let running = self.tx.running_attempt(job.id)?.ok_or_else(|| job.id.unknown())?;
                 percent = running.percent;
                 let age = (self.now - running.started_at).brief();
-                if !self.queue.presence.is_alive(running.owner) {
+                if let Some(doubt) = self.doubt_about(&running) {
+                    format!("started {age} ago; {}", describe_doubt(job.id, doubt))
+                } else if !self.queue.presence.is_alive(running.owner) {
                     format!("started {age} ago by a padq process that has died; the next drain or run takes it over")
                 } else if running.stop_requested {
                     "being stopped".into()

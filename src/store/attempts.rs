@@ -3,21 +3,25 @@
 use rusqlite::{Row, params};
 
 use super::Tx;
-use crate::model::{Attempt, JobId, Result, Running, Stage};
+use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token};
 
 impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
-        let Running { job, attempt, lane, owner, seat, started_at, deadline, .. } = running;
-        let values = (job, attempt, lane, owner, seat, started_at, deadline);
-        let sql = "INSERT INTO running (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, 0, 0)";
-        self.run(sql, values).map(drop)
+        let Running { job, attempt, lane, owner, seat, boot, signals, started_at, deadline, .. } = running;
+        let sql = "INSERT INTO running
+                     (job, attempt, lane, owner, seat, boot, signals, started_at, deadline, stop_requested, percent)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)";
+        self.run(sql, (job, attempt, lane, owner, seat, boot, signals, started_at, deadline)).map(drop)
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
         let Attempt { number, outcome, exit_code, error, percent, started_at, finished_at } = attempt;
         let values = params![job, number, outcome, exit_code, error, percent, started_at, finished_at];
         self.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        self.forget_running(job)
+    }
+
+    pub fn forget_running(&self, job: JobId) -> Result<()> {
         self.run("DELETE FROM running WHERE job = ?", [job]).map(drop)
     }
 
@@ -29,8 +33,23 @@ impl Tx<'_> {
         self.first("SELECT * FROM running WHERE job = ?", [job], read_running)
     }
 
+    /// The process that has started this job's running attempt.
+    pub fn owner_of(&self, job: JobId) -> Result<Option<Token>> {
+        if self.has(Stage::Running) { self.value("SELECT owner FROM running WHERE job = ?", [job]) } else { Ok(None) }
+    }
+
     pub fn request_stop(&self, job: JobId) -> Result<()> {
         self.run("UPDATE running SET stop_requested = 1 WHERE job = ?", [job]).map(drop)
+    }
+
+    /// Says whether this is the first such note for that attempt.
+    pub fn note_terminated(&self, running: &Running, at: Time) -> Result<bool> {
+        let sql = "UPDATE running SET terminated_at = ? WHERE job = ? AND attempt = ? AND terminated_at IS NULL";
+        Ok(self.run(sql, (at, running.job, running.attempt))? > 0)
+    }
+
+    pub fn note_handler_changed(&self, job: JobId) -> Result<()> {
+        self.run("UPDATE running SET handler_changed = 1 WHERE job = ?", [job]).map(drop)
     }
 
     /// Says whether that attempt is running.
@@ -53,7 +72,23 @@ impl Tx<'_> {
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
     let (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress) = row.try_into()?;
-    Ok(Running { job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress })
+    let (boot, signals, terminated_at, handler_changed) = (row.get(10)?, row.get(11)?, row.get(12)?, row.get(13)?);
+    Ok(Running {
+        job,
+        attempt,
+        lane,
+        owner,
+        seat,
+        boot,
+        signals,
+        started_at,
+        deadline,
+        stop_requested,
+        terminated_at,
+        handler_changed,
+        percent,
+        progress,
+    })
 }
 
 fn read_attempt(row: &Row<'_>) -> rusqlite::Result<Attempt> {

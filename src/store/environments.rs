@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use rusqlite::Row;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::open::leave_untouched;
 use super::{Tally, Tx};
-use crate::model::{Environment, EnvironmentId, Error, Result};
+use crate::model::{Environment, EnvironmentId, Result};
 
 /// Changes to the counts of users, which are written once as the transaction commits.
 #[derive(Default)]
@@ -54,13 +53,10 @@ impl Tx<'_> {
     }
 
     /// SQLite has no checksums. A job must not run in the wrong directory because a page of its environment was lost.
-    pub fn environment(&self, id: EnvironmentId) -> Result<Environment> {
+    /// So this is `None` if the environment is missing or altered.
+    pub fn environment(&self, id: EnvironmentId) -> Result<Option<Environment>> {
         let sql = "SELECT content, hash FROM environments JOIN environment_users USING (id) WHERE id = ?";
-        self.first(sql, [id], intact)?.flatten().as_deref().map(Environment::decode).ok_or_else(|| {
-            leave_untouched(&self.store.connection, &self.store.path);
-            let name = self.store.path.display();
-            Error::Unusable(format!("{name} is damaged (an environment is missing or altered); restore a backup"))
-        })
+        Ok(self.first(sql, [id], intact)?.flatten().as_deref().map(Environment::decode))
     }
 
     pub(super) fn are_environments_intact(&self) -> Result<bool> {
@@ -92,6 +88,6 @@ impl Tx<'_> {
 
 /// A row's content, if that still has the row's hash.
 fn intact(row: &Row<'_>) -> rusqlite::Result<Option<Vec<u8>>> {
-    let (content, hash): (Vec<u8>, i64) = row.try_into()?;
+    let Ok((content, hash)) = <(Vec<u8>, i64)>::try_from(row) else { return Ok(None) };
     Ok((xxh3_64(&content).cast_signed() == hash).then_some(content))
 }

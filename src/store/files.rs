@@ -1,16 +1,18 @@
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
-use std::io::{self, Read, Seek};
+use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::fs::{FallocateFlags, fallocate};
+use rustix::fs::{Access, FallocateFlags, access, fallocate};
+use rustix::io::Errno;
 use walkdir::WalkDir;
 
 use super::beside;
-use crate::model::{Error, IoContext, JobId, Result, Token};
+use crate::model::{Error, IoContext, Result, Token};
 
 /// The folder `PATH.d` beside a queue, and who may use what is in it.
 ///
@@ -23,6 +25,8 @@ pub struct Files {
     /// The queue file's owner and group, where a new file would not get them by itself.
     owner: Option<u32>,
     group: Option<u32>,
+    /// See [`Self::pinned`].
+    _pin: Option<Arc<File>>,
 }
 
 impl Files {
@@ -30,7 +34,12 @@ impl Files {
     const SIGNALS: u64 = 8192;
 
     pub(super) fn private(queue: &Path) -> Self {
-        Self { root: beside(queue, ".d"), mode: 0o600, owner: None, group: None }
+        Self { root: beside(queue, ".d"), mode: 0o600, owner: None, group: None, _pin: None }
+    }
+
+    /// The files of the queue at this path, for a process that does not open its database.
+    pub fn of(queue: &Path) -> Result<Self> {
+        Self::adopt(queue, &fs::metadata(queue).on_queue("open", queue)?)
     }
 
     /// The files of an existing queue, brought in line with the queue file's permissions if those have changed.
@@ -67,10 +76,11 @@ impl Files {
     ///
     /// The queue's owner can plant links, so root changes only what is that owner's or lies in a folder of theirs.
     /// The path is pinned first, in a way whose closing does not drop SQLite's locks on the file.
-    fn conform(&self, path: &Path) -> io::Result<()> {
+    pub(super) fn conform(&self, path: &Path) -> io::Result<()> {
         let pin = File::options().read(true).custom_flags(libc::O_PATH | libc::O_NOFOLLOW).open(path)?;
         let (found, pinned) = (pin.metadata()?, PathBuf::from(format!("/proc/self/fd/{}", pin.as_raw_fd())));
-        let is_plain = found.is_dir() || found.is_file() && (found.nlink() == 1 || self.group.is_none());
+        let is_file = found.is_file() || found.file_type().is_fifo();
+        let is_plain = found.is_dir() || is_file && (found.nlink() == 1 || self.group.is_none());
         let folder_owner = || Some(pinned.read_link().ok()?.parent()?.metadata().ok()?.uid());
         if !is_plain || self.owner.is_some_and(|owner| found.uid() != owner && folder_owner() != Some(owner)) {
             return Ok(());
@@ -92,18 +102,35 @@ impl Files {
         self.root.join("payloads")
     }
 
-    /// A thousand jobs' logs share a folder.
-    pub fn log(&self, job: JobId, attempt: u32) -> PathBuf {
-        self.root.join(format!("logs/{}/{job}.{attempt}.log", job.0 / 1000))
+    /// The same files, reached through their open folder, so that they are found even if that is moved.
+    pub fn pinned(&self) -> Result<Self> {
+        let pin = File::open(&self.root).on_queue("open", &self.root)?;
+        let root = format!("/proc/self/fd/{}", pin.as_raw_fd()).into();
+        Ok(Self { root, _pin: Some(Arc::new(pin)), ..self.clone() })
+    }
+
+    /// Puts the real paths into a message about pinned files.
+    pub fn unpin(&self, message: &str, real: &Self) -> String {
+        message.replace(&format!("{}/", self.root.display()), &format!("{}/", real.root.display()))
     }
 
     /// Creates a folder and its missing parents, and makes each one's entry durable.
     pub fn create_folder(&self, path: &Path) -> Result<()> {
+        self.create_folder_then(path, &sync_folder)
+    }
+
+    /// Creates a folder that need not survive a power cut, and its missing parents.
+    pub(super) fn create_passing_folder(&self, path: &Path) -> Result<()> {
+        self.create_folder_then(path, &|_| Ok(()))
+    }
+
+    /// `changed` is called with each folder that gains an entry.
+    fn create_folder_then(&self, path: &Path, changed: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
         let parent = path.parent().unwrap_or(path);
         let make = || patiently(|| fs::DirBuilder::new().mode(0o700).create(path));
         let made = match make() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && parent != path => {
-                self.create_folder(parent)?;
+                self.create_folder_then(parent, changed)?;
                 make()
             }
             made => made,
@@ -111,7 +138,7 @@ impl Files {
         match made {
             Ok(()) => {
                 let _ = self.conform(path);
-                sync_folder(parent)
+                changed(parent)
             }
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             Err(error) => Err(error).on_queue("create", path),
@@ -123,10 +150,29 @@ impl Files {
         self.create_with(path, OpenOptions::new().append(true).custom_flags(libc::O_TRUNC | libc::O_NOFOLLOW))
     }
 
+    /// Like [`Self::create_file`], but keeps what the file holds.
+    pub(super) fn append_to(&self, path: &Path) -> Result<File> {
+        self.create_with(path, OpenOptions::new().append(true).custom_flags(libc::O_NOFOLLOW))
+    }
+
+    /// Opens a file that every user of the queue reads and writes, and creates it if need be.
+    pub(super) fn open_shared(&self, path: &Path) -> Result<File> {
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
+        options.open(path).or_else(|error| match error.kind() {
+            io::ErrorKind::PermissionDenied if self.mode != 0o600 => Err(Error::Unusable(format!(
+                "{} is not shared yet; it will be once its owner, as a member of the group, has run any padq command on the queue",
+                self.root.display()
+            ))),
+            _ => self.create_with(path, &mut options),
+        })
+    }
+
     fn create_with(&self, path: &Path, options: &mut OpenOptions) -> Result<File> {
         let options = options.create(true).mode(self.mode);
         let file = match patiently(|| options.open(path)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            // If the queue's folder has been moved, nothing is to be made in its old place.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.root.exists() => {
                 self.create_folder(path.parent().unwrap_or(path))?;
                 patiently(|| options.open(path))
             }
@@ -167,18 +213,10 @@ impl Files {
         self.root.join("signals")
     }
 
-    /// The file through which live processes see and wake each other. Its content is worthless once they have ended.
+    /// The file through which processes wake each other, and in which running attempts are noted.
     pub fn signals(&self) -> Result<File> {
         let path = self.signals_path();
-        let mut options = OpenOptions::new();
-        options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
-        let file = options.open(&path).or_else(|error| match error.kind() {
-            io::ErrorKind::PermissionDenied if self.mode != 0o600 => Err(Error::Unusable(format!(
-                "{} is not shared yet; it will be once its owner, as a member of the group, has run any padq command on the queue",
-                self.root.display()
-            ))),
-            _ => self.create_with(&path, &mut options),
-        })?;
+        let file = self.open_shared(&path)?;
         if file.metadata().on_queue("examine", &path)?.len() < Self::SIGNALS {
             // Not every file system can set space aside; any can make the file long enough to map.
             let _ = fallocate(&file, FallocateFlags::empty(), 0, Self::SIGNALS);
@@ -187,29 +225,19 @@ impl Files {
         Ok(file)
     }
 
-    /// At most the last `most` bytes of a log. Nothing if there is none.
-    pub fn log_tail(&self, job: JobId, attempt: u32, most: u64) -> Vec<u8> {
-        let mut tail = Vec::new();
-        let _ = File::open(self.log(job, attempt)).and_then(|mut log| {
-            log.seek(io::SeekFrom::Start(log.metadata()?.len().saturating_sub(most)))?;
-            log.take(most).read_to_end(&mut tail)
-        });
-        tail
-    }
-
-    pub fn remove_logs(&self, job: JobId, attempts: u32) -> Result<()> {
-        (1..=attempts).try_for_each(|attempt| remove(&self.log(job, attempt)))
-    }
-
-    /// Removes empty log folders, but not that of the newest job, which is about to be used again.
-    pub fn remove_empty_log_folders(&self, newest: JobId) {
-        let newest = self.log(newest, 1);
-        for folder in fs::read_dir(self.root.join("logs")).into_iter().flatten().flatten() {
-            if !newest.starts_with(folder.path()) {
-                // This fails, as it should, for a folder that is not empty.
-                let _ = fs::remove_dir(folder.path());
+    /// The folders in which padq must be able to make files, but cannot. One that is missing is made when needed.
+    pub fn unwritable_folders(&self) -> Vec<(PathBuf, io::Error)> {
+        let mut folders = vec![self.root.parent().unwrap_or(&self.root).into(), self.root.clone()];
+        folders.extend(["payloads", "logs", "pipes", "flags", "inbox"].map(|name| self.root.join(name)));
+        folders.extend(fs::read_dir(self.root.join("logs")).into_iter().flatten().flatten().map(|entry| entry.path()));
+        let mut unwritable = Vec::new();
+        for folder in folders {
+            match access(folder.join("."), Access::WRITE_OK | Access::EXEC_OK) {
+                Ok(()) | Err(Errno::NOENT) => {}
+                Err(errno) => unwritable.push((folder, errno.into())),
             }
         }
+        unwritable
     }
 }
 
@@ -234,27 +262,4 @@ pub(super) fn remove(path: &Path) -> Result<()> {
 
 pub(super) fn sync_folder(path: &Path) -> Result<()> {
     File::open(path).and_then(|folder| folder.sync_all()).on_queue("sync", path)
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Barrier;
-
-    use super::*;
-
-    #[test]
-    fn jobs_that_start_together_all_get_their_logs_in_a_new_folder() {
-        for _ in 0..200 {
-            let folder = tempfile::tempdir().unwrap();
-            let (files, start) = (&Files::private(&folder.path().join("q.db")), &Barrier::new(4));
-            thread::scope(|scope| {
-                for job in 1..=4 {
-                    scope.spawn(move || {
-                        start.wait();
-                        files.create_file(&files.log(JobId(job), 1)).unwrap();
-                    });
-                }
-            });
-        }
-    }
 }

@@ -14,13 +14,18 @@ mod finished;
 mod groups;
 mod imports;
 mod jobs;
+mod last_commit;
 mod lines;
 mod listing;
+mod logs;
+mod mark_file;
+mod names;
 mod open;
 mod order;
 mod patience;
 mod pauses;
 mod payloads;
+mod pipes;
 mod reserve;
 mod schema;
 mod settings;
@@ -28,17 +33,23 @@ mod sources;
 mod staging;
 mod tallies;
 mod transaction;
+mod upgrade;
 mod upkeep;
 mod values;
 
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
 pub use files::Files;
 pub use finished::{Bookmark, Finish};
 pub use listing::Measure;
+pub use logs::{LogReader, LogWriter};
+pub use mark_file::{FileId, MarkFile};
 pub use payloads::PayloadSource;
+pub use pipes::PipeUser;
 pub use sources::Success;
 pub use staging::Staging;
 pub use tallies::Tally;
@@ -46,13 +57,20 @@ pub use tallies::Tally;
 pub use transaction::STEPS;
 pub use transaction::{Intent, Tx};
 
-use crate::model::{Error, Span};
+use crate::model::{Error, Span, is_shortage};
+
+const OPEN_FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 
 /// One connection to one queue file.
 pub struct Store {
     connection: Connection,
     /// Dropped after the connection: see `open::Closing`.
     closing: open::Closing,
+    /// Also dropped after the connection.
+    mark_file: Arc<MarkFile>,
+    last_commit: last_commit::LastCommitFile,
+    /// The identity that the queue had when it was opened.
+    queue_id: Option<i64>,
     path: PathBuf,
     files: Files,
     patience: patience::Patience,
@@ -68,15 +86,24 @@ impl Store {
         &self.files
     }
 
+    pub fn mark_file(&self) -> &Arc<MarkFile> {
+        &self.mark_file
+    }
+
     pub fn set_busy_timeout(&self, timeout: Span) {
         self.patience.set(timeout);
     }
 
+    pub fn leave_untouched(&self) {
+        open::leave_untouched(&self.connection, &self.path);
+    }
+
     fn failure(&self, error: rusqlite::Error) -> Error {
+        let failure = failure(&self.path, &error);
         if is_damage(&error) {
-            open::leave_untouched(&self.connection, &self.path);
+            self.leave_untouched();
         }
-        failure(&self.path, &error)
+        failure
     }
 }
 
@@ -92,7 +119,15 @@ fn is_disk_full(path: &Path) -> bool {
     disk.is_some_and(|disk| disk.f_bavail < 16 || disk.f_files > 0 && disk.f_favail < 2)
 }
 
+fn is_failed_write(error: &rusqlite::Error) -> bool {
+    let writes =
+        [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_FSYNC, ffi::SQLITE_IOERR_TRUNCATE, ffi::SQLITE_IOERR_SHMSIZE];
+    error.sqlite_error().is_some_and(|error| writes.contains(&error.extended_code.get()))
+}
+
 fn failure(path: &Path, error: &rusqlite::Error) -> Error {
+    // SQLite's codes do not tell a quota from a broken disk. Its own way to the cause, too, is to read `errno`.
+    let cause = io::Error::last_os_error();
     let name = path.display();
     let full = || Error::Busy(format!("cannot write {name}: the disk is full; free some space and try again"));
     match error.sqlite_error_code() {
@@ -102,6 +137,10 @@ fn failure(path: &Path, error: &rusqlite::Error) -> Error {
         Some(ErrorCode::DiskFull) => full(),
         // SQLite reports a full disk under several codes, depending on which of its files it was growing.
         Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if is_disk_full(path) => full(),
+        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) if is_shortage(&cause) || is_failed_write(error) => {
+            Error::Busy(format!("cannot write {name}: {cause}; try again when that is mended"))
+        }
+        Some(ErrorCode::OutOfMemory) => Error::Busy(format!("cannot use {name}: out of memory")),
         Some(ErrorCode::NotADatabase) => {
             Error::Unusable(format!("{name} is not a padq queue, or is damaged; it was left untouched"))
         }

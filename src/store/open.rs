@@ -2,20 +2,22 @@
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use rusqlite::Connection;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
 
 use super::files::sync_folder;
+use super::last_commit::{LastCommit, LastCommitFile};
 use super::patience::Patience;
-use super::{Files, Store, beside, failure, is_disk_full, schema};
-use crate::model::{Error, IoContext, Result, Settings};
-use crate::process::crash_point;
+use super::{Files, Intent, MarkFile, OPEN_FLAGS, Store, beside, failure, is_disk_full, names, schema, upgrade};
+use crate::model::{Error, IoContext, Result, Settings, is_shortage};
+use crate::process::{Remote, crash_point, remote_file_system};
 
-const FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
+/// How long to wait for another process that is opening the queue.
+const OPENING: Duration = Duration::from_secs(2);
 
 impl Store {
     /// Opens an existing queue. `None` if there is no such file.
@@ -27,18 +29,39 @@ impl Store {
         let metadata = fs::metadata(&path).on_queue("open", &path)?;
         refuse_if_no_database(&path, &metadata)?;
         refuse_if_remote(&path)?;
+        let last_commit = LastCommit::read(&Files::private(&path));
+        names::refuse_if_second_link(&path, &metadata, last_commit.as_ref())?;
+        let mark_file = MarkFile::open(&path, &metadata).map_err(|error| cannot_open(&path, error))?;
+        names::claim_name(&path, &mark_file)?;
+
         let patience = Patience::new(Settings::default().busy_timeout);
         // SQLite gives a new log the group of whoever opens the file, and other users cannot open it before `adopt`.
         let is_shared = metadata.mode() & 0o022 != 0;
-        let _turn = is_shared.then(|| take_turn(&Files::private(&path), Duration::from_secs(2)));
-        let connection = match connect(&path, &patience) {
-            Err(Error::Busy(_)) if is_disk_full(&path) && Files::private(&path).spend_reserve() => {
-                connect(&path, &patience)
-            }
-            connected => connected,
-        }?;
+        let mut turn = if is_shared { take_turn(&Files::private(&path), OPENING) } else { None };
+        let (mut connection, format) = connect(&path, &patience)?;
+        if format < schema::VERSION {
+            drop(connection);
+            // Newer processes that start together would take each other for older ones.
+            turn = turn.or_else(|| take_turn(&Files::private(&path), OPENING));
+            upgrade::upgrade(&path, mark_file.id, || Ok(connect(&path, &patience)?.1 == schema::VERSION))?;
+            connection = connect(&path, &patience)?.0;
+        }
         let files = Files::adopt(&path, &metadata)?;
-        Ok(Some(Self { connection, closing: Closing::default(), path, files, patience }))
+        drop(turn);
+
+        let mut store = Self::new(connection, mark_file, path, files, patience);
+        let count = store.begin(Intent::Read)?.commit_count();
+        if let Some(last_commit) = &last_commit {
+            last_commit.refuse_if_missing(count, &store.path, &store.files)?;
+        }
+        store.queue_id = Some(count.queue);
+        store.last_commit = LastCommitFile::open(&store.files, &store.path, count, last_commit.as_ref());
+        Ok(Some(store))
+    }
+
+    fn new(connection: Connection, mark_file: MarkFile, path: PathBuf, files: Files, patience: Patience) -> Self {
+        let (closing, last_commit) = Default::default();
+        Self { connection, closing, mark_file: mark_file.into(), last_commit, queue_id: None, path, files, patience }
     }
 
     /// Creates a queue, unless another process just has. Says whether it did.
@@ -57,13 +80,14 @@ impl Store {
             return Ok(false);
         }
         let draft = beside(&path, "-padq-new");
-        // A log left by a deleted queue would be taken for this one's.
-        for stale in [&draft, &beside(&path, "-wal"), &beside(&path, "-shm"), &beside(&path, "-journal")] {
+        // What a deleted queue has left would be taken for this one's.
+        let logs = ["-wal", "-shm", "-journal"].map(|suffix| beside(&path, suffix));
+        for stale in logs.iter().chain([&draft, &files.signals_path(), &files.last_commit_path()]) {
             super::files::remove(stale)?;
         }
         let file = files.create_file(&draft)?;
         let build = || {
-            let mut connection = Connection::open_with_flags(&draft, FLAGS)?;
+            let mut connection = Connection::open_with_flags(&draft, OPEN_FLAGS)?;
             connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
             schema::create(&mut connection)?;
             connection.close().map_err(|(_, error)| error)
@@ -87,17 +111,33 @@ impl Store {
         };
         let connection = build().map_err(|error| failure(path, &error))?;
         let patience = Patience::new(Settings::default().busy_timeout);
-        Ok(Self { connection, closing: Closing::default(), path: path.into(), files: Files::private(path), patience })
+        let mark_file = MarkFile::private().on_queue("open", path)?;
+        Ok(Self::new(connection, mark_file, path.into(), Files::private(path), patience))
     }
 }
 
-fn connect(path: &Path, patience: &Patience) -> Result<Connection> {
-    let mut connection = Connection::open_with_flags(path, FLAGS).map_err(|error| failure(path, &error))?;
-    prepare(&mut connection, path, patience).inspect_err(|_| leave_untouched(&connection, path))?;
-    Ok(connection)
+fn cannot_open(path: &Path, error: io::Error) -> Error {
+    let problem = format!("cannot use {}: {error}", path.display());
+    if is_shortage(&error) {
+        return Error::Busy(problem);
+    }
+    Error::Unusable(format!("{problem}; check that you may write to it and to its folder"))
 }
 
-fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Result<()> {
+/// Also returns the file's format.
+fn connect(path: &Path, patience: &Patience) -> Result<(Connection, u32)> {
+    let try_connect = || {
+        let mut connection = Connection::open_with_flags(path, OPEN_FLAGS).map_err(|error| failure(path, &error))?;
+        let format = prepare(&mut connection, path, patience).inspect_err(|_| leave_untouched(&connection, path))?;
+        Ok((connection, format))
+    };
+    match try_connect() {
+        Err(Error::Busy(_)) if is_disk_full(path) && Files::private(path).spend_reserve() => try_connect(),
+        connected => connected,
+    }
+}
+
+fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Result<u32> {
     let mut identify = || {
         connection.busy_handler(Some(patience.clone().handler(beside(path, "-wal"))))?;
         connection.set_prepared_statement_cache_capacity(128);
@@ -120,10 +160,7 @@ fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Res
     connection
         .execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
         .map_err(|error| failure(path, &error))?;
-    if version < schema::VERSION.into() {
-        schema::migrate(connection).map_err(|error| failure(path, &error))?;
-    }
-    Ok(())
+    Ok(version as u32)
 }
 
 /// SQLite would take an empty file for a new database, pad a torn last page with zeroes, and roll another program's
@@ -149,8 +186,6 @@ fn has_content(path: &Path, suffix: &str) -> bool {
 }
 
 fn refuse_if_remote(path: &Path) -> Result<()> {
-    use crate::process::{Remote, remote_file_system};
-
     let place = match remote_file_system(path).on_queue("examine", path)? {
         None => return Ok(()),
         Some(Remote::Network(name)) => format!("is on a network file system ({name})"),

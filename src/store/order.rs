@@ -29,6 +29,16 @@ impl Tx<'_> {
         Ok(self.first_pending([Stage::Ready], lanes, 1)?.pop())
     }
 
+    /// The first ready job from this turn on.
+    pub fn next_ready(&self, lanes: &[Lane], from: Turn) -> Result<Option<Turn>> {
+        let sql = "SELECT turn FROM jobs INDEXED BY pending WHERE stage < 9 AND stage = ? AND lane = ? AND turn >= ? ORDER BY turn";
+        let mut turns = Vec::new();
+        for &lane in lanes.iter().filter(|&&lane| self.count(Stage::Ready, lane) > 0) {
+            turns.extend(self.value::<Turn>(sql, (Stage::Ready, lane, from))?);
+        }
+        Ok(turns.into_iter().min())
+    }
+
     /// Counts from 1. It costs one index entry for each pending job that is ahead.
     pub fn position(&self, turn: Turn) -> Result<u64> {
         let sql =

@@ -1,8 +1,9 @@
 //! Payloads of stored jobs, and the copies of them that are still to be made.
 
 use std::fs::File;
+use std::io::ErrorKind::{InvalidData, NotFound};
 use std::io::{self, BufReader, BufWriter, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -44,9 +45,9 @@ impl PayloadSource {
         let mut file = self.open_unverified()?;
         match self {
             Self::Inline { content, hash: Some(hash) } => {
-                compare_hashes(xxh3_64(content), *hash).on_queue("read", "the payload".as_ref())?;
+                blame(compare_hashes(xxh3_64(content), *hash), "read", "the payload".as_ref())?;
             }
-            Self::File(stored) => stored.verify(&mut file).on_queue("read the payload file", &stored.path)?,
+            Self::File(stored) => blame(stored.verify(&mut file), "read the payload file", &stored.path)?,
             Self::Inline { hash: None, .. } | Self::Events { .. } => {}
         }
         Ok(file)
@@ -63,7 +64,7 @@ impl PayloadSource {
                 store.begin(Intent::Read)?.write_events(&firing.clock, &firing.events, &mut lines)?;
                 lines.rewind().and_then(|()| Ok(lines.into_inner()?)).on_queue("write in", store.files.root())
             }
-            Self::File(stored) => stored.open().on_queue("read the payload file", &stored.path),
+            Self::File(stored) => blame(stored.open(), "read the payload file", &stored.path),
         }
     }
 }
@@ -73,7 +74,7 @@ impl PayloadFile {
         let file = File::open(&self.path)?;
         let found = file.metadata()?.len();
         if found != self.size {
-            return Err(io::Error::other(format!("it has {found} bytes instead of {}", self.size)));
+            return Err(io::Error::new(InvalidData, format!("it has {found} bytes instead of {}", self.size)));
         }
         Ok(file)
     }
@@ -92,9 +93,19 @@ impl PayloadFile {
     }
 }
 
+/// A payload that is gone or altered is its job's misfortune, and [`Error::Refused`]. Other errors are the machine's.
+fn blame<T>(result: io::Result<T>, verb: &str, path: &Path) -> Result<T> {
+    match result {
+        Err(error) if matches!(error.kind(), NotFound | InvalidData) => {
+            Err(Error::Refused(format!("cannot {verb} {}: {error}", path.display())))
+        }
+        result => result.on_queue(verb, path),
+    }
+}
+
 fn compare_hashes(found: u64, stored: u64) -> io::Result<()> {
     if found != stored {
-        return Err(io::Error::other("it has changed since it was enqueued (its checksum does not match)"));
+        return Err(io::Error::new(InvalidData, "it has changed since it was enqueued (its checksum does not match)"));
     }
     Ok(())
 }

@@ -24,6 +24,7 @@ pub enum Tally {
     Sharers = 9,
     /// A random number that tells this queue from any other that has had its path, and from its own backups.
     QueueId = 10,
+    Commits = 11,
     /// Groups that have a leader.
     Groups = 15,
     /// Two rows for each `Bookmark`. These come after the rows that count the jobs of each stage and lane.

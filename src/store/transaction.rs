@@ -4,9 +4,10 @@ use rusqlite::types::FromSql;
 use rusqlite::{CachedStatement, OptionalExtension, Params, Row, Statement};
 
 use super::environments::Usage;
+use super::last_commit::CommitCount;
 use super::tallies::Tallies;
-use super::{Files, Store};
-use crate::model::Result;
+use super::{Files, Store, Tally, schema};
+use crate::model::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -45,7 +46,12 @@ impl Store {
             has_shrunk: Cell::new(false),
         };
         tx.run(if intent == Intent::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])?;
+        tx.check_format()?;
         tx.load_tallies()?;
+        if self.queue_id.is_some_and(|id| id != tx.tally(Tally::QueueId)) {
+            let name = self.path.display();
+            return Err(Error::Unusable(format!("{name} was overwritten with another queue while padq had it open")));
+        }
         Ok(tx)
     }
 }
@@ -55,6 +61,23 @@ impl Tx<'_> {
         &self.store.files
     }
 
+    fn check_format(&self) -> Result<()> {
+        let format = self.value("PRAGMA user_version", [])?.unwrap_or(0);
+        if format == schema::VERSION {
+            return Ok(());
+        }
+        Err(Error::Unusable(format!(
+            "{} has changed to format {format} while this padq, which uses format {}, had it open; restart it with \
+             the version that changed it",
+            self.store.path.display(),
+            schema::VERSION
+        )))
+    }
+
+    pub(super) fn commit_count(&self) -> CommitCount {
+        CommitCount { queue: self.tally(Tally::QueueId), commits: self.tally(Tally::Commits) }
+    }
+
     pub fn has_written(&self) -> bool {
         self.store.connection.total_changes() != self.changes_before || self.has_shrunk.get()
     }
@@ -62,8 +85,10 @@ impl Tx<'_> {
     /// Returns once the commit is on disk, and says whether it erased an environment.
     pub fn commit(self) -> Result<bool> {
         let erased = self.save_usage()?;
+        self.add_to(Tally::Commits, 1);
         self.save_tallies()?;
         self.run("COMMIT", [])?;
+        self.store.last_commit.note(self.commit_count());
         Ok(erased)
     }
 

@@ -3,8 +3,8 @@
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
 use crate::model::{
-    Argv, Backoff, EnvironmentId, JobId, Lane, Line, Mode, Need, Origin, Outcome, Preview, Scope, Span, Stage, Time,
-    Token, Turn,
+    Argv, Backoff, BootId, EnvironmentId, JobId, Lane, Line, Mode, Need, Origin, Outcome, Preview, Scope, SignalsId,
+    Span, Stage, Time, Token, Turn,
 };
 
 macro_rules! stored_as_inner {
@@ -40,7 +40,7 @@ macro_rules! stored_as_number {
     )*};
 }
 
-stored_as_inner!(Argv, EnvironmentId, JobId, Line, Origin, Span, Time, Token, Turn);
+stored_as_inner!(Argv, BootId, EnvironmentId, JobId, Line, Origin, SignalsId, Span, Time, Token, Turn);
 stored_as_number!(Backoff, Lane, Mode, Outcome, Scope, Stage);
 
 impl ToSql for Preview {

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, signal, until};
 
 #[test]
 fn overlapping_drains_share_one_limit() {
@@ -139,9 +139,43 @@ fn a_drain_that_is_about_to_leave_still_takes_a_job_that_another_left_to_it() {
         .shell("seq 5000 | padq enqueue --each - true; padq cancel --all; padq config set keep_finished 0s")
         .exits(0);
     let mut pruning = sandbox.start("drain");
-    crate::support::until("it prunes", || sandbox.count("cancelled") < 4000 || !pruning.is_running());
+    until("it prunes", || sandbox.count("cancelled") < 4000 || !pruning.is_running());
     sandbox.enqueue("./job late");
     sandbox.ok("drain --unless-running");
     pruning.exits(0);
     assert_eq!(sandbox.starts(), "late");
+}
+
+#[test]
+fn the_same_signal_twice_from_one_sender_is_one_signal() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("a");
+    sandbox.enqueue("./job a");
+    let drain = sandbox.start("drain");
+    sandbox.await_trace("+a");
+    // As `timeout` does, and as a service manager does that signals each process.
+    for pid in [drain.pid(), drain.pid(), drain.dispatcher()] {
+        signal(pid, Signal::TERM);
+    }
+    drain.await_stderr("letting running jobs finish");
+    sandbox.release("a");
+    assert_eq!(drain.exits(0).stderr.matches("letting").count(), 1);
+}
+
+#[test]
+fn a_suspended_drain_frees_its_padlocks_and_claims_again_when_it_is_continued() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("a");
+    sandbox.enqueue("--lock x ./job a");
+    sandbox.enqueue("./job b");
+    let drain = sandbox.start("drain -j 1");
+    sandbox.await_trace("+a");
+    drain.signal(Signal::TSTP);
+    until("it claims no more", || sandbox.job(2)["message"].to_string().contains("no dispatcher"));
+    sandbox.release("a");
+    sandbox.ok("run --lock x true");
+    assert_eq!(sandbox.starts(), "a");
+    drain.signal(Signal::CONT);
+    drain.exits(0);
+    assert_eq!(sandbox.starts(), "a b");
 }

@@ -106,3 +106,14 @@ fn an_environment_is_stored_once_and_kept_while_a_replay_could_need_it() {
     sandbox.ok("cancel 1");
     assert_eq!(files_with(&sandbox, "hunter2"), 0);
 }
+
+#[test]
+fn a_command_runs_at_the_higher_nice_value_and_with_the_limits_that_its_drain_was_given() {
+    let sandbox = Sandbox::new();
+    let base: i32 = sandbox.shell("nice").exits(0).stdout.trim().parse().unwrap();
+    let script = "nice -n 7 padq enqueue nice; padq enqueue nice; padq enqueue -c 'ulimit -n'
+                  ulimit -Sn 100; nice -n 3 padq drain";
+    sandbox.shell(script).exits(0);
+    let logs = [1, 2, 3].map(|id| sandbox.ok(&format!("logs {id}")).trim().parse::<i32>().unwrap());
+    assert_eq!(logs, [(base + 7).min(19), (base + 3).min(19), 100]);
+}

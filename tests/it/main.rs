@@ -13,6 +13,7 @@ mod generated;
 mod hardship;
 mod inbox;
 mod legacy;
+mod logs;
 mod messages;
 mod operating;
 mod order;

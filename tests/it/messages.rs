@@ -232,3 +232,39 @@ fn a_plain_drain_tries_each_message_once_during_an_outage() {
     drain.exits(75);
     assert_eq!(sandbox.job(1)["attempts"], 1);
 }
+
+#[test]
+fn a_message_that_is_retried_gets_the_padlock_that_its_handler_has_gained() {
+    let handler = "[handler.m]\ncommand = './job m; test $PADQ_ATTEMPT = 2'\n";
+    let sandbox = Sandbox::configured(handler);
+    ["m", "holder"].into_iter().for_each(|name| sandbox.hold(name));
+    sandbox.enqueue("--subject m");
+    let drain = sandbox.start("drain");
+    sandbox.await_trace("+m");
+    sandbox.enqueue("--lock x ./job holder");
+    sandbox.await_trace("+holder");
+    sandbox.configure(&format!("{handler}locks = ['x']"));
+    sandbox.release("m");
+    sandbox.await_job(1, "waiting_for", "lock");
+    sandbox.release("holder");
+    drain.exits(0);
+    assert_eq!(sandbox.trace(), "+m +holder -m -holder +m -m");
+}
+
+#[test]
+fn cancelling_with_kill_stops_a_running_preview() {
+    let sandbox = Sandbox::configured("[handler.m]\ncommand = 'true'\npreview = 'echo $$ > pid; exec sleep 600'");
+    sandbox.enqueue("--subject m");
+    let drain = sandbox.start("drain");
+    let pid = sandbox.await_pid("pid");
+    sandbox.ok("cancel 1 --kill");
+    assert!(!crate::support::is_alive(pid));
+    drain.exits(0);
+}
+
+#[test]
+fn a_preview_that_reopens_its_stdout_loses_no_padlock() {
+    let sandbox = Sandbox::configured("[handler.m]\ncommand = 'true'\npreview = 'echo a; echo b > /dev/stdout'");
+    sandbox.ok("enqueue --wait --drain --subject m");
+    assert_eq!(sandbox.job(1)["locks"], json!(["a", "b"]));
+}

@@ -102,9 +102,12 @@ fn prune_gives_the_space_back_and_spares_failed_jobs_and_their_dependents() {
     assert_eq!(sandbox.json("prune --older-than 0s")["pruned"], 2501);
     drain.terminate(0);
     assert!(size() < before / 4);
-    assert_eq!((sandbox.column("id"), sandbox.files("q.db.d/logs").len()), (json!([1, 2]), 1));
+    assert_eq!((sandbox.column("id"), sandbox.files("q.db.d/logs").len()), (json!([1, 2]), 0));
     sandbox.ok("prune --older-than 0s --state failed,cancelled");
-    assert_eq!(sandbox.files("q.db.d"), ["reserve", "signals"].map(|name| sandbox.path(format!("q.db.d/{name}"))));
+    assert_eq!(
+        sandbox.files("q.db.d"),
+        ["last-commit", "reserve", "signals"].map(|name| sandbox.path(format!("q.db.d/{name}")))
+    );
     assert_eq!(sandbox.enqueue("true"), 2504);
     sandbox.ok("doctor");
 }

@@ -1,6 +1,7 @@
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Sandbox, Started};
+use crate::support::{Sandbox, Started, until};
 
 /// Starts a `run` and waits until it has its place.
 fn call(sandbox: &Sandbox, id: u64, arguments: &str) -> Started {
@@ -190,4 +191,39 @@ fn a_drain_stays_for_a_job_behind_a_run_that_is_between_retries() {
     sandbox.ok("drain");
     caller.exits(1);
     assert_eq!(sandbox.job(2)["state"], "succeeded");
+}
+
+#[test]
+fn a_run_passes_on_every_descriptor_and_needs_few_of_its_own() {
+    let sandbox = Sandbox::new();
+    let script = "padq run cat <(echo in) <(echo also) /dev/fd/5 5< <(echo five)
+                  echo out | padq run tee >(cat > copy) > /dev/null; wait $!
+                  ulimit -n 20; padq run --timeout 1m --payload limited -c 'cat; sleep 600 & ulimit -n'";
+    let printed = sandbox.shell("exec bash -ec \"$SCRIPT\"").env("SCRIPT", script).exits(0).stdout;
+    assert_eq!((printed.as_str(), sandbox.read("copy").as_str()), ("in\nalso\nfive\nlimited20\n", "out\n"));
+}
+
+/// Counts each TERM, and prints the count at USR1, which padq passes on after any earlier signal.
+const COUNTER: &str = r#"#!/bin/bash
+trap 'count=$((count + 1)); echo $count > count' TERM
+trap 'echo $count; exit' USR1
+echo $$ > pid
+while :; do read -rt 0.01 <> <(:); done
+"#;
+
+#[test]
+fn one_term_reaches_the_command_of_a_run_once_however_it_is_sent() {
+    let like_timeout = "kill $PADQ; kill -TERM -$PADQ";
+    for send in
+        ["kill $PADQ", "kill -TERM -$PADQ", "pkill -g $PADQ -x padq", "pkill -g $PADQ -f 'padq run'", like_timeout]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.script("counter", COUNTER);
+        let caller = sandbox.shell("exec setsid padq run ./counter").start();
+        sandbox.await_pid("pid");
+        sandbox.shell(send).env("PADQ", caller.pid().to_string()).exits(0);
+        until("the command has had it", || sandbox.path("count").exists());
+        caller.signal(Signal::USR1);
+        assert_eq!(caller.exits(0).stdout, "1\n", "{send}");
+    }
 }

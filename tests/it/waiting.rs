@@ -104,16 +104,18 @@ fn a_job_that_pipelines_share_under_a_key_is_cancelled_with_the_last_of_them() {
 #[test]
 fn a_waiter_says_why_it_stays_for_other_jobs_and_leaves_when_told_to() {
     let sandbox = Sandbox::new();
+    sandbox.ok("config set locks.x 2");
     sandbox.hold("other");
-    sandbox.enqueue("./job other");
-    let waiter = sandbox.start("enqueue --wait --drain -c 'exit 3'");
+    sandbox.enqueue("--lock x ./job other");
+    sandbox.enqueue("--lock x true");
+    let waiter = sandbox.start("enqueue --wait --drain --lock x -c 'exit 3'");
     waiter.await_stderr("staying for the other jobs");
     waiter.terminate(3);
     sandbox.enqueue("./job later");
     sandbox.exits(0, "drain --unless-running --max-jobs 1");
     sandbox.release("other");
     sandbox.exits(1, "wait --all");
-    assert_eq!(sandbox.column("state"), json!(["succeeded", "failed", "succeeded"]));
+    assert_eq!(sandbox.column("state"), json!(["succeeded", "succeeded", "failed", "succeeded"]));
 }
 
 #[test]
@@ -164,4 +166,60 @@ fn a_nested_wait_is_judged_by_the_limits_of_all_live_dispatchers() {
     sandbox.await_dispatchers(2);
     sandbox.exits(1, "enqueue --wait padq enqueue --wait true").says("deadlock");
     drop(drains);
+}
+
+#[test]
+fn a_waiters_dispatcher_starts_what_is_in_its_way_and_nothing_else() {
+    for (before, mine, expected) in [
+        (&["./job unrelated", "--lock x ./job a"][..], "--lock x", "a mine"),
+        (&["--source s ./job a", "--priority 9 ./job unrelated", "--source s ./job b"], "--source s", "a b mine"),
+        (&["--lock y ./job a", "--lock y ./job b", "./job unrelated", "--after 2 ./job c"], "--after 4", "a b c mine"),
+        (&["--shared-lock x ./job unrelated", "--shared-lock x ./job unrelated"], "--shared-lock x", "mine"),
+        (&["--lock y ./job a", "--exclusive ./job b", "./job unrelated"], "", "a b mine"),
+        (&["--lock y ./job a", "--lock y ./job b"], "--exclusive", "a b mine"),
+    ] {
+        let sandbox = Sandbox::new();
+        before.iter().for_each(|job| _ = sandbox.enqueue(job));
+        sandbox.ok(&format!("enqueue --wait --drain {mine} ./job mine"));
+        assert_eq!(sandbox.starts(), expected, "{before:?}");
+        sandbox.ok("doctor");
+    }
+}
+
+#[test]
+fn a_waiters_dispatcher_finds_its_way_through_long_chains_and_many_unrelated_jobs() {
+    let sandbox = Sandbox::new();
+    let pair = "{\"command\": [\"false\"]}\n{\"command\": [\"true\"], \"source\": \"s\"}\n";
+    sandbox.padq("enqueue --batch -").stdin(pair.repeat(150)).exits(0);
+    sandbox.ok("enqueue --wait --drain --source s true");
+    assert_eq!((sandbox.count("succeeded"), sandbox.count("pending")), (151, 150));
+}
+
+#[test]
+fn a_waiters_secrets_reach_no_message_preview_or_clock_rule_of_others() {
+    let sandbox = Sandbox::configured(
+        r#"
+        [handler.theirs]
+        command = 'echo "message:$TOKEN" >> seen'
+        preview = 'echo "preview:$TOKEN" >> seen'
+        [handler.mine]
+        command = 'echo "mine:$TOKEN" >> seen'
+        [clock.c]
+        quantum = "10ms"
+        [[clock.c.chronicle]]
+        command = 'echo "rule:$TOKEN" >> seen'
+        "#,
+    );
+    sandbox.ok("publish c --payload 1");
+    sandbox.enqueue("--subject theirs --source s");
+    sandbox.padq("enqueue --wait --drain --subject mine").env("TOKEN", "secret").exits(0);
+    let waiter = sandbox.padq("enqueue --wait --drain --source s true").env("TOKEN", "secret").start();
+    waiter.await_stderr("job 1 goes first");
+    waiter.await_stderr("no dispatcher is live");
+    assert_eq!(sandbox.read("seen"), "mine:secret\n");
+    sandbox.ok("drain");
+    waiter.exits(0);
+    let mut seen: Vec<String> = sandbox.read("seen").lines().map(String::from).collect();
+    seen.sort();
+    assert_eq!(seen, ["message:", "mine:secret", "preview:", "rule:"]);
 }

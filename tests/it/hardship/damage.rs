@@ -82,12 +82,15 @@ fn one_zeroed_page_stops_each_command_that_needs_it() {
 }
 
 #[test]
-fn a_job_does_not_start_with_an_altered_environment() {
+fn an_altered_environment_fails_only_its_own_job() {
     let (sandbox, mut bytes) = sound_queue();
     let at = bytes.windows(6).position(|found| found == b"TZ=UTC").unwrap();
     bytes[at..][..6].fill(0);
     sandbox.write("q.db", bytes);
-    refuse(&sandbox, &["doctor", "drain"], "altered");
+    refuse(&sandbox, &["doctor"], "altered");
+    sandbox.padq("enqueue ./job other").env("OTHER", "1").exits(0);
+    sandbox.exits(1, "drain").says("environment is damaged");
+    assert_eq!(sandbox.starts(), "other");
 }
 
 #[test]

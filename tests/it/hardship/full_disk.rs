@@ -1,5 +1,7 @@
+use std::time::{Duration, Instant};
+
 use super::disk::Disk;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, until};
 
 #[test]
 fn on_a_full_disk_writers_exit_75_and_store_nothing_while_readers_work() {
@@ -107,7 +109,26 @@ fn a_run_that_cannot_record_its_end_gives_its_code_and_keeps_no_padlock() {
     run.exits(7).says("was not recorded");
     disk.clear();
     disk.ok("run --lock db -- ./job b");
+    assert!(disk.ok("status 1").contains("exit code 7"));
     disk.ok("doctor");
+}
+
+#[test]
+fn a_job_waits_for_room_for_its_output_and_that_wait_does_not_count_against_its_timeout() {
+    let sandbox = Sandbox::new();
+    let Some(disk) = Disk::mount(&sandbox) else { return };
+    sandbox.hold("a");
+    disk.ok("enqueue --timeout 3s -c './job a; seq 100000'");
+    let drain = disk.padq("drain").start();
+    sandbox.await_trace("+a");
+    let began = Instant::now();
+    disk.fill();
+    sandbox.release("a");
+    drain.await_stderr("waits until its output can be written");
+    until("the timeout would have passed", || began.elapsed() > Duration::from_secs(3));
+    disk.clear();
+    drain.exits(0);
+    assert_eq!(disk.ok("logs 1").lines().count(), 100_000);
 }
 
 #[test]

@@ -10,7 +10,6 @@ fn cost_of_printing(bytes: u64) -> (u64, u64) {
     sandbox.enqueue("--subject print --payload x");
     sandbox.enqueue("-c 'grep VmHWM /proc/$PPID/status > peak'");
     sandbox.exits(1, "drain -j 1 -q");
-    assert_eq!(fs::metadata(sandbox.path("q.db.d/logs/0/1.1.log")).unwrap().len(), bytes);
     // Less memory than the log has bytes.
     let shown = sandbox.shell("ulimit -v 80000; padq status 1 >&2; padq logs 1 | wc -c").exits(0).stdout;
     assert_eq!(shown.trim().parse(), Ok(bytes));

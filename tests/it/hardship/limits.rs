@@ -193,7 +193,7 @@ fn no_name_steers_a_file_out_of_its_folder() {
     }
     sandbox.exits(1, &format!("{queue} drain"));
     let inside = |folder: &str| sandbox.files(&format!("a/b/c/q.db.d/{folder}")).len();
-    assert_eq!([inside("copies"), inside("bad/exit"), inside("payloads"), inside("logs")], [3, 6, 3, 3]);
+    assert_eq!([inside("copies"), inside("bad/exit"), inside("payloads"), inside("logs")], [3, 6, 3, 0]);
     let mut files = sandbox.files("");
     assert!(!files.iter().any(|file| file.to_string_lossy().contains("escaped")));
     files.retain(|file| !file.starts_with(sandbox.path("a/b/c/q.db.d")));

@@ -1,14 +1,8 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use super::is_allowed;
-use crate::support::{Call, PADQ, Sandbox};
-
-/// Numbers that need no account.
-const OWNER: u32 = 61001;
-const MEMBER: u32 = 61002;
-const STRANGER: u32 = 61003;
-const TEAM: u32 = 61000;
+use crate::support::Sandbox;
+use crate::support::users::{MEMBER, OWNER, STRANGER, TEAM, as_user, can_change_user, shared_sandbox};
 
 /// Makes every kind of file that a queue has. A job lists the folder while the write-ahead log is there.
 const WORK: &str = "
@@ -17,29 +11,6 @@ const WORK: &str = "
     padq enqueue -c 'stat -c %a \"$PADQ_QUEUE\"-wal \"$PADQ_QUEUE\"-shm' > /dev/null
     echo junk | (umask 077; cat > \"$PADQ_QUEUE.d/inbox/junk.nse\"; touch -d 2020-01-01 \"$PADQ_QUEUE.d/inbox/junk.nse\")
     padq drain -q || [ $? = 1 ]";
-
-/// A sandbox that other users can enter, with a padq that they can run and a folder `home` for the queue.
-fn shared_sandbox() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "padq.toml",
-        "retry_limit = 0\ncopy_dir = 'copies'\nfailure_dir = 'bad'\n[handler.s]\ncommand = 'false'",
-    );
-    sandbox.write("payload", "x".repeat(5000));
-    let script = "mkdir bin home; ln \"$PADQ\" bin 2> /dev/null || cp \"$PADQ\" bin
-                  chmod 755 . bin; chmod 644 padq.toml payload; chmod 777 home";
-    sandbox.shell(script).env("PADQ", PADQ).exits(0);
-    sandbox
-}
-
-/// `None` stays the user who runs the tests.
-fn as_user(sandbox: &Sandbox, user: Option<u32>, queue: &str, script: &str) -> Call {
-    let become_user = user.map_or(String::new(), |user| {
-        format!("setpriv --reuid {user} --regid {user} --groups {}", if user == STRANGER { user } else { TEAM })
-    });
-    let call = sandbox.shell(&format!("PATH=$PWD/bin:$PATH; exec {become_user} sh -ec \"$SCRIPT\""));
-    call.env("SCRIPT", script).env("PADQ_QUEUE", sandbox.path(queue))
-}
 
 /// Everything inside `home` has these modes, and this group if one is given.
 #[track_caller]
@@ -50,14 +21,6 @@ fn assert_modes(sandbox: &Sandbox, file: u32, folder: u32, group: Option<u32>) {
         assert_eq!(format!("{:o}", found.mode() & 0o777), format!("{expected:o}"), "{entry:?}");
         assert!(group.is_none_or(|group| group == found.gid()), "{entry:?}");
     }
-}
-
-fn can_change_user(sandbox: &Sandbox) -> bool {
-    is_allowed(
-        sandbox,
-        "changing user",
-        &format!("setpriv --reuid {OWNER} --regid {OWNER} --clear-groups bin/padq --version"),
-    )
 }
 
 #[test]

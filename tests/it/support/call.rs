@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::Signal;
 
-use super::until;
+use super::{children, is_alive, until};
 
 pub struct Call(Command);
 
@@ -80,6 +80,21 @@ impl Started {
 
     /// `kill -9`, and waits until it is gone.
     pub fn kill(self) {}
+
+    /// The pid of the dispatcher behind a drain, once it has one.
+    #[track_caller]
+    pub fn dispatcher(&self) -> i32 {
+        until(&format!("{} has a dispatcher", self.name), || !children(self.pid()).is_empty());
+        children(self.pid())[0]
+    }
+
+    /// Kills a drain and its dispatcher, and waits until both are gone.
+    #[track_caller]
+    pub fn kill_with_dispatcher(self) {
+        let dispatcher = self.dispatcher();
+        super::signal(dispatcher, Signal::KILL);
+        until("the dispatcher is gone", || !is_alive(dispatcher));
+    }
 
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()

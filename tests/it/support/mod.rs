@@ -1,6 +1,7 @@
 //! A scratch queue, and short ways to call padq on it.
 
 mod call;
+pub mod users;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -205,9 +206,18 @@ pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// A zombie has ended.
+/// A zombie has ended, once all its threads have.
 pub fn is_alive(pid: i32) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    let has_ended = |status: &str| status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n");
+    fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|status| !has_ended(&status))
+}
+
+pub fn children(parent: i32) -> Vec<i32> {
+    let is_child = |pid: &i32| {
+        fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
+    };
+    let pids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(is_child).collect()
 }
 
 pub fn signal(pid: i32, signal: rustix::process::Signal) {

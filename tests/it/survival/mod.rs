@@ -2,6 +2,7 @@
 
 #[cfg(feature = "crash-points")]
 mod crashes;
+mod hidden;
 mod namespaces;
 mod power_loss;
 mod torture;

@@ -1,11 +1,9 @@
 //! Dispatchers in pid namespaces, as in containers that share a queue.
 
-use std::fs;
-
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Sandbox, Started, signal, until};
+use crate::support::{Sandbox, Started, children, signal, until};
 
 /// Kills its dispatcher, and runs on as `./job a`.
 const ORPHAN: &str = "--lock x -c 'kill -9 $PPID; exec ./job a'";
@@ -60,14 +58,6 @@ fn waits_for_the_orphan(sandbox: &Sandbox, drain: impl FnOnce() -> Started) {
     sandbox.ok("doctor");
 }
 
-fn children(parent: i32) -> Vec<i32> {
-    let is_child = |pid: &i32| {
-        fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
-    };
-    let pids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(is_child).collect()
-}
-
 #[test]
 fn dispatchers_with_the_same_pid_in_different_namespaces_share_a_padlock() {
     for unshare in Unshare::both() {
@@ -88,11 +78,18 @@ fn dispatchers_with_the_same_pid_in_different_namespaces_share_a_padlock() {
 }
 
 #[test]
-fn an_orphan_in_another_namespace_keeps_its_padlock_until_it_ends() {
+fn an_orphan_in_a_namespace_out_of_sight_keeps_its_padlock_until_one_that_sees_it_finds_it_gone() {
     for unshare in Unshare::both() {
         let sandbox = Sandbox::new();
         let _namespace = unshare.orphan(&sandbox, ORPHAN);
-        waits_for_the_orphan(&sandbox, || unshare.start(&sandbox, "padq drain"));
+        sandbox.enqueue("./job free");
+        let drain = unshare.start(&sandbox, "padq drain");
+        sandbox.await_trace("-free");
+        sandbox.release("a");
+        drain.exits(75).says("cannot tell");
+        assert_eq!(sandbox.trace(), "+a +free -free -a");
+        sandbox.exits(1, "drain").says("lost");
+        assert_eq!(sandbox.starts(), "a free b");
     }
 }
 
@@ -105,14 +102,27 @@ fn an_orphan_that_closed_its_descriptors_is_found_from_an_enclosing_namespace() 
     }
 }
 
-/// The documented limit: nothing that the kernel shows this dispatcher is left of the job.
 #[test]
-fn an_orphan_that_closed_its_descriptors_is_taken_for_lost_from_a_namespace_that_cannot_see_it() {
+fn an_orphan_that_closed_its_descriptors_is_not_taken_for_dead_from_a_namespace_that_cannot_see_it() {
     let Some(unshare) = Unshare::find("--mount-proc") else { return };
     let sandbox = Sandbox::new();
     let _namespace = unshare.orphan(&sandbox, ORPHAN_WITHOUT_DESCRIPTORS);
-    unshare.start(&sandbox, "padq drain").exits(1).says("lost");
+    unshare.start(&sandbox, "padq drain").exits(75).says("pid namespace");
+    assert_eq!(sandbox.trace(), "+a");
+    unshare.start(&sandbox, "sh -c 'padq cancel 1 --kill --force && padq drain'").exits(0);
     assert_eq!(sandbox.trace(), "+a +b -b");
+}
+
+#[test]
+fn an_orphan_is_stopped_from_an_enclosing_namespace_whatever_it_has_closed_or_cleared() {
+    for unshare in Unshare::both() {
+        let sandbox = Sandbox::new();
+        let _namespace = unshare.orphan(&sandbox, &ORPHAN_WITHOUT_DESCRIPTORS.replace("bash", "env -i bash"));
+        sandbox.exits(124, "run --lock x --priority 1 --max-wait 200ms true");
+        sandbox.ok("cancel 1 --kill");
+        sandbox.ok("drain");
+        assert_eq!(sandbox.trace(), "+a +b -b");
+    }
 }
 
 #[test]
@@ -142,10 +152,10 @@ fn as_pid_1_a_drain_leaves_no_zombies() {
         let namespace = unshare.start(&sandbox, "padq drain --follow");
         until("the jobs have succeeded", || sandbox.count("succeeded") == 5);
         let [drain] = children(namespace.pid()).try_into().unwrap();
-        until("only the daemon is left", || children(drain).len() == 1);
+        until("only the dispatcher, the daemon and its log keeper are left", || children(drain).len() == 3);
         sandbox.release("daemon");
         sandbox.await_trace("-daemon");
-        until("the daemon is collected", || children(drain).is_empty());
+        until("the daemon is collected", || children(drain).len() == 1);
         signal(drain, Signal::TERM);
         namespace.exits(0);
     }

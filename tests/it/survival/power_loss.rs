@@ -28,7 +28,10 @@ struct Unsynced<'a> {
 
 /// The rest is of no use after a reboot, or is no part of the promise.
 fn matters(path: &str) -> bool {
-    path.starts_with("/box/") && !["-shm", "/signals", "/flags", "/logs", "#"].iter().any(|part| path.contains(part))
+    path.starts_with("/box/")
+        && !["-shm", "/signals", "/last-commit", "/pipes", "/flags", "/logs", "#"]
+            .iter()
+            .any(|part| path.contains(part))
 }
 
 /// Checks that payloads are on disk before a commit begins, and everything at each call for which `is_promise`

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{FILED, at_every_point, contents, recover};
 use crate::support::{Sandbox, until};
 
-const SPAWN: [&str; 4] = ["spawn: claimed", "spawn: started", "spawn: noted", "spawn: ended"];
+const SPAWN: [&str; 4] = ["spawn: claimed", "spawn: started", "spawn: ended", "spawn: ending noted"];
 
 /// For clocks with a quantum of 10 ms.
 pub fn await_quantum_end() {
@@ -53,20 +53,28 @@ fn a_command_without_retries_never_runs_twice_and_its_loss_is_recorded() {
 fn a_padlock_outlasts_a_crash_just_after_the_spawn() {
     let job = "--lock x bash -c 'exec 63<&- ./job a'";
     for (arguments, is_enqueued) in [("drain".into(), true), (format!("run {job}"), false)] {
-        for (number, point) in [("4", "spawn: started"), ("5", "spawn: noted")] {
-            let sandbox = Sandbox::new();
-            sandbox.hold("a");
-            sandbox.ok(&if is_enqueued { format!("enqueue {job}") } else { "drain".into() });
-            sandbox.padq(&arguments).env("PADQ_CRASH_AT", number).exits(137).says(point);
-            sandbox.await_trace("+a");
-            sandbox.enqueue("--lock x ./job b");
-            sandbox.enqueue("./job free");
-            let drain = sandbox.start("drain");
-            sandbox.await_trace("-free");
-            sandbox.release("a");
-            drain.exits(1).says("lost");
-            assert_eq!(sandbox.trace(), "+a +free -free -a +b -b");
-        }
+        let sandbox = Sandbox::new();
+        sandbox.hold("a");
+        sandbox.ok(&if is_enqueued { format!("enqueue {job}") } else { "drain".into() });
+        sandbox.padq(&arguments).env("PADQ_CRASH_AT", "4").exits(137).says("spawn: started");
+        sandbox.await_trace("+a");
+        sandbox.enqueue("--lock x ./job b");
+        sandbox.enqueue("./job free");
+        let drain = sandbox.start("drain");
+        sandbox.await_trace("-free");
+        sandbox.release("a");
+        drain.exits(1).says("lost");
+        assert_eq!(sandbox.trace(), "+a +free -free -a +b -b");
+    }
+}
+
+#[test]
+fn a_result_that_was_noted_but_not_committed_is_not_lost() {
+    for (verb, arguments) in [("enqueue", "drain"), ("enqueue --delay 1h", "run -c 'exit 7'")] {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&format!("{verb} -c 'exit 7'"));
+        sandbox.padq(arguments).env("PADQ_CRASH_AT", "6").exits(137).says("spawn: ending noted");
+        sandbox.exits(1, "drain").says("exit code 7");
     }
 }
 
@@ -132,15 +140,15 @@ fn firing_a_clock() {
 
 /// Such an orphan is known only by its variables, which `/proc` does not show while a process is in `exec`.
 #[test]
-fn an_orphan_whose_pid_was_never_noted_is_not_lost_in_the_middle_of_an_exec() {
+fn an_orphan_whose_note_is_lost_is_not_given_up_in_the_middle_of_an_exec() {
     let sandbox = Sandbox::new();
     sandbox.hold("a");
     sandbox.script("spin", "#!/bin/sh\n[ ! -e a.hold ] || exec ./spin");
     sandbox.enqueue("--lock x bash -c 'exec 63<&- ./spin'");
     sandbox.padq("drain").env("PADQ_CRASH_AT", "4").exits(137).says("spawn: started");
+    sandbox.remove("q.db.d/signals");
     for _ in 0..40 {
-        sandbox.exits(124, "run --lock x --max-wait 1ms true");
+        assert!(!sandbox.ok("status 1").contains("cannot tell"));
     }
-    sandbox.release("a");
-    sandbox.ok("run --lock x true");
+    sandbox.ok("cancel 1 --kill");
 }

@@ -1,4 +1,4 @@
-//! Random `kill -9` and STOP/CONT of dispatchers, `run` callers, enqueuers and publishers over a mixed workload.
+//! Random `kill -9` and STOP/CONT of drains and their dispatchers, `run` callers, enqueuers and publishers over a mixed workload.
 
 mod checker;
 mod workload;
@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use checker::Evidence;
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use workload::{Dice, Plan};
 
-use crate::support::{Sandbox, Started, until};
+use crate::support::{Sandbox, Started, children, signal, until};
 
 const DISPATCHERS: usize = 2;
 const MOST_PROCESSES: usize = 8;
@@ -21,7 +21,7 @@ const BOUT: usize = 10;
 const ENQUEUE_MICROS: usize = 8_000;
 
 enum Role {
-    Dispatcher,
+    Drain,
     Caller,
     /// With the names of its jobs.
     Enqueuer(Vec<String>),
@@ -31,7 +31,8 @@ enum Role {
 struct Victim {
     process: Started,
     role: Role,
-    is_stopped: bool,
+    /// The process that has had STOP: this one, or its dispatcher.
+    stopped: Option<i32>,
 }
 
 struct Torture {
@@ -47,7 +48,7 @@ struct Torture {
 impl Role {
     fn name(&self) -> &'static str {
         match self {
-            Self::Dispatcher => "dispatcher",
+            Self::Drain => "drain",
             Self::Caller => "caller",
             Self::Enqueuer(_) => "enqueuer",
             Self::Publisher(_) => "publisher",
@@ -55,10 +56,19 @@ impl Role {
     }
 }
 
+impl Victim {
+    fn resume(&mut self) {
+        if let Some(pid) = self.stopped.take().and_then(Pid::from_raw) {
+            // It may just have been killed.
+            let _ = kill_process(pid, Signal::CONT);
+        }
+    }
+}
+
 impl Torture {
     fn start(&mut self, role: Role, arguments: &str, stdin: &str) {
         let process = self.sandbox.padq(arguments).stdin(stdin).start();
-        self.victims.push(Victim { process, role, is_stopped: false });
+        self.victims.push(Victim { process, role, stopped: None });
     }
 
     fn add_work(&mut self) {
@@ -90,7 +100,7 @@ impl Torture {
         let finished = process.finish();
         let is_expected = match (&role, finished.code) {
             (_, 137) => was_killed,
-            (Role::Dispatcher, _) => false,
+            (Role::Drain, _) => false,
             (Role::Caller, code) => code <= 1,
             (_, code) => code == 0,
         };
@@ -111,33 +121,44 @@ impl Torture {
     }
 
     fn replace_dispatchers(&mut self) {
-        for _ in self.victims.iter().filter(|victim| matches!(victim.role, Role::Dispatcher)).count()..DISPATCHERS {
-            self.start(Role::Dispatcher, "drain --follow -q", "");
+        for _ in self.victims.iter().filter(|victim| matches!(victim.role, Role::Drain)).count()..DISPATCHERS {
+            self.start(Role::Drain, "drain --follow -q", "");
         }
     }
 
     fn resume(&mut self, one_in: usize) {
-        for victim in self.victims.iter_mut().filter(|victim| victim.is_stopped && self.dice.below(one_in) == 0) {
-            victim.process.signal(Signal::CONT);
-            victim.is_stopped = false;
+        for victim in &mut self.victims {
+            if victim.stopped.is_some() && self.dice.below(one_in) == 0 {
+                victim.resume();
+            }
         }
     }
 
     /// Says whether it hit a live process.
     fn strike(&mut self, at_newest: bool) -> bool {
         let index = if at_newest { self.victims.len() - 1 } else { self.dice.below(self.victims.len()) };
-        let kills = self.dice.below(3) > 0;
+        let (kills, aim) = (self.dice.below(3) > 0, self.dice.below(3));
         let victim = &mut self.victims[index];
-        if !victim.process.is_running() || victim.is_stopped && !kills {
+        if !victim.process.is_running() || victim.stopped.is_some() && !kills {
             return false;
         }
-        *self.blows.entry(format!("{} {}", if kills { "kill" } else { "stop" }, victim.role.name())).or_default() += 1;
-        victim.process.signal(if kills { Signal::KILL } else { Signal::STOP });
-        victim.is_stopped = true;
-        if kills {
-            let victim = self.victims.remove(index);
-            self.collect(victim, true);
+        let own = victim.process.pid();
+        let dispatcher = if matches!(victim.role, Role::Drain) { children(own).pop() } else { None };
+        let (target, pids) = match (dispatcher, aim) {
+            (Some(dispatcher), 1) if kills => ("drain and dispatcher", vec![dispatcher, own]),
+            (Some(dispatcher), 1 | 2) => ("dispatcher", vec![dispatcher]),
+            _ => (victim.role.name(), vec![own]),
+        };
+        *self.blows.entry(format!("{} {target}", if kills { "kill" } else { "stop" })).or_default() += 1;
+        if !kills {
+            signal(pids[0], Signal::STOP);
+            victim.stopped = Some(pids[0]);
+            return true;
         }
+        pids.into_iter().for_each(|pid| signal(pid, Signal::KILL));
+        victim.resume();
+        let victim = self.victims.remove(index);
+        self.collect(victim, true);
         true
     }
 
@@ -165,7 +186,7 @@ impl Torture {
             self.collect_ended();
             self.victims.len() == DISPATCHERS
         });
-        self.victims.clear();
+        self.victims.drain(..).for_each(|victim| victim.process.kill_with_dispatcher());
         let ended = Instant::now();
         until("the last quantum has ended", || ended.elapsed() > Duration::from_millis(200));
         let drain = self.sandbox.padq("drain -q").finish();

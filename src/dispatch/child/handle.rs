@@ -1,0 +1,127 @@
+//! The parent's side of a dispatcher process.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::net::Shutdown;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use libc::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use super::messages::{Request, Update};
+use super::{Role, start_padq};
+use crate::dispatch::options::Starter;
+use crate::model::{Error, IoContext, Result};
+use crate::process::signals::{self, Reporting};
+use crate::process::{Child, Exit, Stdio, current_environment, reap_strays_beside, wait_for_any};
+use crate::queue::Queue;
+
+pub struct DispatcherProcess<'a> {
+    queue: &'a Queue,
+    child: Child,
+    /// Dropped before the socket.
+    _reporting: Option<Reporting>,
+    socket: BufReader<UnixStream>,
+    /// Its stderr, which has something only if it has crashed.
+    last_words: File,
+}
+
+/// How a dispatcher process has ended without a result.
+pub struct Crash {
+    /// As a shell gives it.
+    pub exit_code: u8,
+    pub message: String,
+}
+
+impl<'a> DispatcherProcess<'a> {
+    /// From now on INT, TERM and HUP go to the dispatcher, and it claims nothing while this process is suspended.
+    pub fn start_in_front_of(queue: &'a Queue, request: Request, prints_logs: bool) -> Result<Self> {
+        Self::start(queue, request, prints_logs, |socket| {
+            let reporting = Reporting::to(socket.as_fd());
+            [SIGINT, SIGTERM, SIGCONT].into_iter().for_each(signals::catch);
+            [SIGHUP, SIGTSTP].into_iter().for_each(signals::catch_unless_ignored);
+            Some(reporting)
+        })
+    }
+
+    /// This process keeps its signals for itself.
+    pub fn start_beside(queue: &'a Queue, request: Request) -> Result<Self> {
+        Self::start(queue, request, false, |_| None)
+    }
+
+    fn start(
+        queue: &'a Queue,
+        mut request: Request,
+        prints_logs: bool,
+        report_signals: impl FnOnce(&UnixStream) -> Option<Reporting>,
+    ) -> Result<Self> {
+        let presence = queue.presence();
+        let printer = if prints_logs { Some(presence.token()) } else { None };
+        request.options.starter = Some(Starter { hosts: queue.host_ids()?, init: presence.init(), printer });
+        let start = || {
+            let (socket, theirs) = UnixStream::pair()?;
+            let reporting = report_signals(&socket);
+            let (mut stdin, last_words) = (file_in_memory()?, file_in_memory()?);
+            stdin.write_all(&serde_json::to_vec(&request)?)?;
+            stdin.rewind()?;
+            let mut environment = current_environment();
+            // It stays where this process is without a `chdir`, which may be refused even there.
+            environment.cwd = None;
+            let streams = [stdin.as_fd(), theirs.as_fd(), last_words.as_fd()].map(Stdio::File);
+            let child = start_padq(&Role::Dispatcher, queue.path(), &environment, streams)?;
+            io::Result::Ok(Self {
+                queue,
+                child,
+                _reporting: reporting,
+                socket: BufReader::with_capacity(64 << 10, socket),
+                last_words,
+            })
+        };
+        start().on_queue("start a dispatcher for", queue.path())
+    }
+
+    /// The next update, unless none comes within this time. After [`Update::End`] the process is gone.
+    pub fn next(&mut self, longest: Duration) -> Result<Option<Update>, Crash> {
+        if rustix::process::getpid().is_init() {
+            reap_strays_beside(self.child.pid());
+        }
+        if self.socket.buffer().is_empty()
+            && wait_for_any([Some(self.socket.get_ref().as_fd())], Some(longest)) == [false]
+        {
+            return Ok(None);
+        }
+        let update = Update::read(&mut self.socket).map_err(|_| self.crash())?;
+        if let Update::End(Err(Error::Unusable(_))) = update {
+            // It may have met damage, and this process is the last to close the file.
+            self.queue.leave_untouched();
+        }
+        if let Update::End(_) = update {
+            let _ = self.child.wait();
+        }
+        Ok(Some(update))
+    }
+
+    /// Tells it to claim no more, and to end when its jobs have.
+    pub fn finish(&self) {
+        let _ = self.socket.get_ref().shutdown(Shutdown::Write);
+    }
+
+    fn crash(&mut self) -> Crash {
+        self.finish();
+        let (exit_code, how) = match self.child.wait() {
+            Ok(Exit::Signal(signal)) => (128 + signal, format!("was ended by signal {signal}")),
+            Ok(Exit::Code(code)) => (code.max(1), format!("has ended with exit code {code}")),
+            Err(_) => (1, "has ended".into()),
+        };
+        let mut said = String::new();
+        let _ = self.last_words.rewind().and_then(|()| self.last_words.read_to_string(&mut said));
+        let said = if said.trim().is_empty() { said } else { format!(": {}", said.trim()) };
+        Crash { exit_code, message: format!("the dispatcher {how}, and the next drain takes over what it ran{said}") }
+    }
+}
+
+fn file_in_memory() -> io::Result<File> {
+    Ok(memfd_create("padq", MemfdFlags::CLOEXEC)?.into())
+}

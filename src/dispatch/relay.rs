@@ -1,0 +1,87 @@
+//! Passing signals on to the command of a `run`, as if padq were not standing in between.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use super::keeper::POLL;
+use super::supervisor::{Attendant, Supervisor};
+use crate::model::JobId;
+use crate::process::signals::{self, Received, Repeats, Reporting};
+use crate::process::{Child, Heard, Witness, reap_strays_beside};
+use crate::queue::{Channel, Queue};
+
+/// It also hears of a `cancel --kill`.
+pub struct Relay<'a> {
+    queue: &'a Queue,
+    job: JobId,
+    supervisor: &'a Supervisor,
+    heard: Option<Heard>,
+    witness: &'a Witness,
+    sent_to_group: Repeats,
+    /// From the command's start on. It is dropped before the pipe.
+    reporting: Option<Reporting>,
+    reports: (PipeReader, PipeWriter),
+}
+
+impl<'a> Relay<'a> {
+    pub fn new(queue: &'a Queue, job: JobId, supervisor: &'a Supervisor, witness: &'a Witness) -> io::Result<Self> {
+        let reports = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reports.0, true)?;
+        rustix::io::ioctl_fionbio(&reports.1, true)?;
+        let sent_to_group = Repeats::default();
+        Ok(Self { queue, job, supervisor, heard: None, witness, sent_to_group, reporting: None, reports })
+    }
+
+    fn begin(&mut self, child: &Child) {
+        self.reporting = Some(Reporting::to(self.reports.1.as_fd()));
+        // One that came just before the command's start has not reached it.
+        if let Some(signal) = signals::ending() {
+            child.signal(signal);
+        }
+    }
+
+    /// Whether the command has had this signal already.
+    fn has_reached(&mut self, child: &Child, received: Received) -> bool {
+        if !self.witness.has_seen(received.signal) {
+            return self.sent_to_group.is_repeat(received);
+        }
+        self.sent_to_group.note(received);
+        child.is_in_our_process_group()
+    }
+
+    fn kill_if_cancelled(&mut self) {
+        let heard = Some(self.queue.presence().listen(Channel::job(self.job)));
+        // A signals file that was replaced no longer rings for this process.
+        let may_have_news = heard != self.heard || self.queue.presence().check_in_place().is_err();
+        self.heard = heard;
+        // Trouble with the queue is no reason to disturb the command, and shows when its end is recorded.
+        if may_have_news && self.queue.is_stop_requested(self.job).unwrap_or(false) {
+            self.supervisor.kill();
+        }
+    }
+}
+
+impl Attendant for Relay<'_> {
+    fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.reports.0.as_fd())
+    }
+
+    fn attend(&mut self, child: Option<&Child>) -> Option<Duration> {
+        while let Ok(received) = Received::read(&self.reports.0) {
+            if let Some(child) = child
+                && !self.has_reached(child, received)
+            {
+                child.signal(received.signal);
+            }
+        }
+        let child = child?;
+        if self.reporting.is_none() {
+            self.begin(child);
+        } else {
+            reap_strays_beside(child.pid());
+            self.kill_if_cancelled();
+        }
+        Some(POLL)
+    }
+}

@@ -1,0 +1,61 @@
+//! A dispatcher's pipes, a pair for each seat, kept open from one attempt to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::model::{Result, Running, Token};
+use crate::process::Pipes;
+use crate::store::Files;
+
+pub struct SeatPipes {
+    files: Files,
+    owner: Token,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    idle: BTreeMap<u32, Pipes>,
+    created: BTreeSet<u32>,
+}
+
+impl SeatPipes {
+    pub fn new(files: Files, owner: Token) -> Self {
+        Self { files, owner, state: Mutex::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take(&self, running: &Running) -> Result<Pipes> {
+        let mut state = self.lock();
+        if let Some(pipes) = state.idle.remove(&running.seat) {
+            return Ok(pipes);
+        }
+        // One pair is closed for each that is opened, so no more are open than jobs have run at once.
+        state.idle.pop_last();
+        state.created.insert(running.seat);
+        drop(state);
+        self.files.pipes_of_seat(self.owner, running.seat).create()
+    }
+
+    /// For pipes that are empty and have no writer.
+    pub fn put_back(&self, running: &Running, pipes: Pipes) {
+        self.lock().idle.insert(running.seat, pipes);
+    }
+
+    /// Leaves this seat's pipes to the processes that still write to them. Its next attempt gets new ones.
+    pub fn leave_to(&self, running: &Running) {
+        let files = &self.files;
+        files.pipes_of_seat(self.owner, running.seat).move_to(&files.pipes_of_attempt(running.job, running.attempt));
+    }
+}
+
+impl Drop for SeatPipes {
+    fn drop(&mut self) {
+        for &seat in &self.lock().created {
+            self.files.pipes_of_seat(self.owner, seat).remove();
+        }
+    }
+}
