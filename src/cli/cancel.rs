@@ -4,10 +4,10 @@ use clap::Args;
 use serde::Serialize;
 
 use super::Context;
-use super::filters::Filters;
+use super::filters::{Filters, KnownNames};
 use super::output::{Done, Status, say, say_findings, say_refusals};
-use crate::model::{JobId, Span, State, text::counted};
-use crate::queue::describe_doubt;
+use crate::model::{Filter, JobId, Result, Selection, Span, State, text::counted};
+use crate::queue::{Cancelled, Queue, Refusal, describe_doubt};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -36,6 +36,8 @@ pub struct Cancel {
     dry_run: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    names: KnownNames,
 }
 
 /// How long past `kill_grace` to wait for a job's owner, which may itself be stopped.
@@ -45,42 +47,72 @@ impl Cancel {
     pub fn run(self, context: &mut Context) -> Status {
         let selection = self.filters.select(self.ids, self.all)?;
         let queue = context.find()?;
+        self.names.check(&queue, &selection)?;
         let mut result = queue.cancel(&selection, self.kill, self.dry_run)?;
-        let mut ended = std::mem::take(&mut result.stopping);
-        let (mut doubts, mut has_previews) = (Vec::new(), false);
-        if self.kill && !self.dry_run {
-            let patience = Span(queue.settings().kill_grace.0 + PATIENCE.0);
-            if self.force {
-                for id in queue.write_off(&ended)? {
-                    say(format_args!("job {id} is written off; if it still runs, it holds nothing"));
-                }
-            }
-            doubts = queue.doubtful_jobs()?;
-            doubts.retain(|(job, _)| ended.contains(job));
-            ended.retain(|job| doubts.iter().all(|(doubtful, _)| doubtful != job));
-            result.stopping = queue.wait_for_attempts(&ended, Some(patience))?;
-            has_previews = !queue.wait_for_previews(&result.cancelled, patience);
-            ended =
-                queue.trackers(&ended)?.iter().filter(|job| job.state == State::Cancelled).map(|job| job.id).collect();
+        let mut unfinished = Vec::new();
+        if self.dry_run {
+            result.cancelled.append(&mut result.stopping);
+        } else if self.kill {
+            unfinished = see_stopped(&queue, &mut result, self.force)?;
         }
-        say_findings(&queue, &[]);
-        result.cancelled.extend(ended);
         result.cancelled.sort_unstable();
-        let mut unfinished: Vec<String> = result.stopping.iter().map(|&id| not_ended_yet(id)).collect();
-        for (job, doubt) in doubts {
-            result.stopping.push(job);
-            unfinished.push(describe_doubt(job, doubt));
-        }
-        if has_previews {
-            unfinished.push("a preview has not ended yet; is its dispatcher stopped?".into());
-        }
+        say_findings(&queue, &[]);
         print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;
+        if !self.kill {
+            mention_running(&queue, selection)?;
+        }
         unfinished.iter().for_each(say);
         Ok(match say_refusals(&result.refused) {
             0 if !unfinished.is_empty() => 75,
             code => code,
         })
     }
+}
+
+/// Waits for the jobs that are stopping, and notes how each has ended. Returns what has not, in words.
+fn see_stopped(queue: &Queue, result: &mut Cancelled, force: bool) -> Result<Vec<String>> {
+    let mut asked = std::mem::take(&mut result.stopping);
+    let patience = Span(queue.settings().kill_grace.0 + PATIENCE.0);
+    if force {
+        for id in queue.write_off(&asked)? {
+            say(format_args!("job {id} is written off; if it still runs, it holds nothing"));
+        }
+    }
+    let mut doubts = queue.doubtful_jobs()?;
+    doubts.retain(|(job, _)| asked.contains(job));
+    asked.retain(|job| doubts.iter().all(|(doubtful, _)| doubtful != job));
+    result.stopping = queue.wait_for_attempts(&asked, Some(patience))?;
+
+    let mut unfinished: Vec<String> = result.stopping.iter().map(|&id| not_ended_yet(id)).collect();
+    for (job, doubt) in doubts {
+        result.stopping.push(job);
+        unfinished.push(describe_doubt(job, doubt));
+    }
+    if !queue.wait_for_previews(&result.cancelled, patience) {
+        unfinished.push("a preview has not ended yet; is its dispatcher stopped?".into());
+    }
+    for job in queue.trackers(&asked)? {
+        if job.state == State::Cancelled {
+            result.cancelled.push(job.id);
+        } else if job.state == State::Succeeded {
+            let reason = format!("job {} succeeded before it could be stopped", job.id);
+            result.refused.push(Refusal { id: job.id, reason });
+        }
+    }
+    Ok(unfinished)
+}
+
+/// A filter picks only pending jobs, which may be fewer than the user had in mind.
+fn mention_running(queue: &Queue, selection: Selection) -> Result<()> {
+    if let Selection::Matching(filter) = selection
+        && filter.states.is_empty()
+    {
+        let running = queue.list(&Filter { states: vec![State::Running], ..filter }, usize::MAX)?;
+        if !running.is_empty() {
+            say(format_args!("left {} alone; --kill stops those too", counted(running.len() as u64, "running job")));
+        }
+    }
+    Ok(())
 }
 
 fn not_ended_yet(id: JobId) -> String {

@@ -14,6 +14,7 @@ const PROMPT: Duration = Duration::from_millis(500);
 const FINDINGS_SHOWN: usize = 20;
 
 pub struct Companion<'a> {
+    queue: &'a Queue,
     dispatcher: DispatcherProcess<'a>,
     own: Vec<JobId>,
     findings: usize,
@@ -24,13 +25,21 @@ impl<'a> Companion<'a> {
     pub fn start(queue: &'a Queue, ids: &[JobId]) -> Result<Self> {
         let options = DrainOptions { follow: true, wanted: Some(ids.into()), ..Default::default() };
         let dispatcher = DispatcherProcess::start_beside(queue, Request { options, only_trouble: true })?;
-        let mut companion = Self { dispatcher, own: ids.into(), findings: 0 };
+        let mut companion = Self { queue, dispatcher, own: ids.into(), findings: 0 };
         // Inside a job the wait is checked for a deadlock at once, and that must count this dispatcher's slots.
-        while queue.host().is_some() && !queue.presence().others_do(Duty::Serving(ids[0])) {
-            companion.check()?;
-            std::thread::sleep(Duration::from_millis(1));
+        if queue.host().is_some() {
+            companion.await_start()?;
         }
         Ok(companion)
+    }
+
+    /// Returns once other processes can see it.
+    pub fn await_start(&mut self) -> Result<()> {
+        while !self.queue.presence().others_do(Duty::Serving(self.own[0])) {
+            self.check()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     /// Passes on what it has to say, and fails if it has ended before its time.

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use serde::Serialize;
 use serde_json::json;
 
 use super::Context;
-use super::output::{Status, safe, say_findings};
+use super::output::{Done, Status, safe, say, say_findings};
+use crate::model::{Changes, Settings, text::counted};
 use crate::queue::Queue;
 
 #[derive(Args)]
@@ -22,11 +24,14 @@ pub struct Config {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Check a TOML file and make it the whole configuration
-    #[command(after_help = "Examples:\n  padq config apply padq.toml")]
+    /// Check a TOML file, make it the whole configuration, and print what that changes
+    #[command(after_help = "Examples:\n  padq config apply padq.toml\n  padq config apply padq.toml --dry-run")]
     Apply {
         /// The file; relative paths in it count from its folder
         file: PathBuf,
+        /// Only print what would change
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Print the configuration, defaults included
     #[command(after_help = "Examples:\n  padq config show > padq.toml")]
@@ -40,21 +45,31 @@ enum Action {
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
+    /// Restore every default, remove all handlers and clocks, and print what that changes
+    #[command(after_help = "Examples:\n  padq config reset --dry-run")]
+    Reset {
+        /// Only print what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Serialize)]
+struct Replaced<'a> {
+    /// `None` for a reset.
+    applied: Option<&'a str>,
+    dry_run: bool,
+    #[serde(flatten)]
+    changes: Changes,
 }
 
 impl Config {
     pub fn run(self, context: &mut Context) -> Status {
         match self.action {
-            Action::Apply { file } => {
-                let settings = Queue::read_config(&file)?;
-                let queue = context.open()?;
-                queue.configure(settings)?;
-                say_findings(&queue, &[]);
-                context.confirm(
-                    &json!({ "applied": file.to_string_lossy() }),
-                    format_args!("applied {}", file.display()),
-                )?;
+            Action::Apply { file, dry_run } => {
+                replace(context, Queue::read_config(&file)?, Some(&file.to_string_lossy()), dry_run)?;
             }
+            Action::Reset { dry_run } => replace(context, Settings::default(), None, dry_run)?,
             Action::Show if context.json => context.print_json(&*context.find()?.settings())?,
             Action::Show => {
                 let toml = context.find()?.config()?;
@@ -69,4 +84,23 @@ impl Config {
         }
         Ok(0)
     }
+}
+
+fn replace(context: &mut Context, settings: Settings, file: Option<&str>, dry_run: bool) -> Done {
+    let queue = if dry_run { context.find_or_empty()? } else { context.open()? };
+    let changes = queue.configure(settings, dry_run)?;
+    say_findings(&queue, &[]);
+    if context.json {
+        return context.print_json(&Replaced { applied: file, dry_run, changes });
+    }
+    let lines = changes.lines();
+    context.print(&lines.iter().map(|line| safe(line) + "\n").collect::<String>())?;
+    context.flush()?;
+    let count = counted(lines.len() as u64, "change");
+    match (dry_run, file) {
+        (true, _) => say(format_args!("this was a dry run; it would make {count}")),
+        (false, Some(file)) => say(format_args!("applied {file}: {count}")),
+        (false, None) => say(format_args!("reset the configuration: {count}")),
+    }
+    Ok(())
 }

@@ -1,9 +1,9 @@
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::output::{self, Done, Failure};
+use super::output::{self, Done, Failure, Results};
 use crate::model::Error;
 use crate::queue::Queue;
 
@@ -12,7 +12,7 @@ pub struct Context {
     /// `None` is the default queue.
     named: Option<PathBuf>,
     pub json: bool,
-    pub out: BufWriter<Stdout>,
+    pub out: BufWriter<Results>,
 }
 
 impl Context {
@@ -24,7 +24,7 @@ impl Context {
             )
             .into());
         }
-        Ok(Self { named, json, out: BufWriter::new(io::stdout()) })
+        Ok(Self { named, json, out: BufWriter::new(Results::default()) })
     }
 
     fn path(&self) -> Result<PathBuf, Error> {
@@ -61,7 +61,7 @@ impl Context {
 
     /// Text that has been made safe, with its colours if stdout takes them.
     pub fn print(&mut self, text: &str) -> Done {
-        let has_colour = anstream::AutoStream::choice(self.out.get_ref()) != anstream::ColorChoice::Never;
+        let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         let plain = anstream::adapter::strip_str(text);
         Ok(if has_colour { write!(self.out, "{text}") } else { write!(self.out, "{plain}") }?)
     }
@@ -78,6 +78,19 @@ impl Context {
         }
         output::say(message);
         Ok(())
+    }
+
+    /// Copies what may be gigabytes to stdout, and stops as soon as that is closed.
+    pub fn copy(&mut self, copy: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Done {
+        self.flush()?;
+        let copied = copy(&mut io::stdout());
+        self.out.get_mut().tolerate(copied)?;
+        self.flush()
+    }
+
+    /// Whether nobody reads stdout any more.
+    pub fn is_closed(&self) -> bool {
+        self.out.get_ref().is_closed
     }
 
     pub fn flush(&mut self) -> Done {

@@ -6,14 +6,15 @@ use clap::Args;
 use super::Context;
 use super::drain_display::Display;
 use super::output::{Status, say};
-use super::parsers::one_of;
+use super::parsers::{one_of, positive, whole};
 use crate::dispatch::{DispatcherProcess, DrainOptions, Notice, Progress, Request, Update};
 use crate::model::{Lane, Span};
+use crate::queue::Receipts;
 
 #[derive(Args)]
 #[command(after_help = "\
 The first INT or TERM lets running jobs finish; the second stops them.
-It exits with 1 if a job failed for good, was lost or expired, and with 75 if a pause, window, hold or outage \
+It exits with 1 if a job failed for good, was lost or expired, now or earlier without anybody reporting it, and with 75 if a pause, window, hold or outage \
 leaves due work.
 
 Examples:
@@ -22,7 +23,7 @@ Examples:
   padq drain --follow")]
 pub struct Drain {
     /// Start a job only while fewer than N run under all dispatchers together [default: parallel]
-    #[arg(short = 'j', long = "jobs", value_name = "N")]
+    #[arg(short = 'j', long = "jobs", value_name = "N", value_parser = positive)]
     limit: Option<NonZeroU32>,
     /// Print failures only
     #[arg(short, long)]
@@ -34,7 +35,7 @@ pub struct Drain {
     #[arg(long, value_name = "DURATION")]
     max_time: Option<Span>,
     /// Stop claiming after N attempts have started
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     max_jobs: Option<usize>,
     /// Exit with 0 at once if another dispatcher is claiming from all lanes
     #[arg(long)]
@@ -64,24 +65,28 @@ impl Drain {
 
         let mut display = Display::new(context, quiet, output);
         let mut shown = Ok(());
+        let mut receipts = Receipts::default();
         let report = loop {
+            receipts.send_if_due(&queue);
             match dispatcher.next(Duration::from_secs(1)) {
                 Ok(None) => {}
                 Ok(Some(Update::Round { events, report, left, at })) => {
-                    if let Err(failure) = display.show(&events, Progress { queue: &queue, report: &report, left }) {
+                    let progress = Progress { queue: &queue, report: &report, left };
+                    shown = shown.and(display.show(&events, progress));
+                    if shown.is_err() || display.is_closed() {
                         // With nobody to tell, it ends as soon as it can without losing a result.
                         dispatcher.finish();
-                        shown = Err(failure);
                     }
+                    receipts.note(&events, at);
                     if output {
                         queue.keep_finished_since(at)?;
                     }
                 }
                 Ok(Some(Update::Notice(_))) if quiet => {}
                 Ok(Some(Update::Notice(Notice::Finishing))) => {
-                    say("letting running jobs finish; interrupt again to stop them");
+                    display.say("letting running jobs finish; interrupt again to stop them");
                 }
-                Ok(Some(Update::Notice(Notice::Stopping))) => say("stopping the running jobs"),
+                Ok(Some(Update::Notice(Notice::Stopping))) => display.say("stopping the running jobs"),
                 Ok(Some(Update::End(report))) => break report,
                 Err(crash) => {
                     display.end(None);
@@ -90,6 +95,7 @@ impl Drain {
                 }
             }
         };
+        receipts.send(&queue);
         display.end(report.as_ref().ok());
         match report?.exit_code() {
             0 => shown.and(Ok(0)),

@@ -70,7 +70,7 @@ impl<'a> Display<'a> {
                 Event::Job(job) if self.prints_logs && job.outcome.is_some() => Some(job),
                 _ => None,
             };
-            if self.context.json && is_shown {
+            if self.context.json && (is_shown || ended.is_some()) {
                 let output = ended.map(|job| LogText::new(progress.queue.read_log(job.id, job.attempt, None)));
                 self.context.print_json(&WithOutput { event, output })?;
             } else if is_shown {
@@ -78,10 +78,8 @@ impl<'a> Display<'a> {
             }
             if let Some(job) = ended.filter(|_| !self.context.json) {
                 self.write_lines(&std::mem::take(&mut lines));
-                let mut copy = || {
-                    progress.queue.read_log(job.id, job.attempt, None).copy_available(&mut self.context.out)?;
-                    self.context.out.flush()
-                };
+                let mut log = progress.queue.read_log(job.id, job.attempt, None);
+                let mut copy = || self.context.copy(|out| log.copy_available(out).map(drop));
                 if let Some(bar) = &self.bar { bar.suspend(copy) } else { copy() }?;
             }
             if let Some(job) = ended {
@@ -91,6 +89,15 @@ impl<'a> Display<'a> {
         self.write_lines(&lines);
         self.update_bar(events, progress);
         self.context.flush()
+    }
+
+    pub fn say(&mut self, notice: &str) {
+        self.write_lines(&format!("padq: {notice}\n"));
+    }
+
+    /// Whether the reader of its results has gone.
+    pub fn is_closed(&self) -> bool {
+        self.context.is_closed()
     }
 
     /// Jobs go on even if stderr is closed.

@@ -20,6 +20,22 @@ pub fn check(template: &JobFlags) -> Result<()> {
                 .into(),
         ));
     }
+    if let Some(subject) = &template.subject {
+        if template.payload.is_some() || template.payload_file.is_some() {
+            return Err(Error::Invalid(
+                "with --each and --subject the item is the payload; leave --payload and --payload-file out, or use --batch"
+                    .into(),
+            ));
+        }
+        if subject.contains(HOLE) {
+            return Err(Error::Invalid("{} is not filled in a subject; use --batch to give each job its own".into()));
+        }
+    }
+    if template.replace == Some(true) && template.key.as_ref().is_some_and(|key| !key.contains(HOLE)) {
+        return Err(Error::Invalid(
+            "with one key and --replace each item would cancel the last; put {} in the key".into(),
+        ));
+    }
     template.check_for_many()?;
     template.clone().into_single_spec().map(drop)
 }
@@ -40,7 +56,7 @@ pub fn read(path: &Path, is_nul_separated: bool, template: &JobFlags, batch: &mu
         }
         let item = OsStr::from_bytes(item).to_owned();
         if job.subject.is_some() {
-            job.payload = job.payload.or(job.payload_file.is_none().then_some(item));
+            job.payload = Some(item);
         } else if job.script.is_some() && !in_arguments {
             job.command.insert(0, item);
         } else if !in_arguments {

@@ -5,10 +5,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::job_flags::JobFlags;
-use super::output::{Done, Failure, Status, say_some};
+use super::output::{Done, Failure, Status, say, say_some};
 use super::wait::Waiting;
-use super::{Context, batch_file, each};
-use crate::model::{Event, JobId, Span};
+use super::{Context, batch_file, each, slips};
+use crate::model::{Error, Event, JobId, Span};
 use crate::process::signals;
 
 #[derive(Args)]
@@ -45,16 +45,27 @@ pub struct Enqueue {
 impl Enqueue {
     pub fn run(self, context: &mut Context) -> Status {
         let is_single = self.batch.is_none() && self.each.is_none();
-        let single = is_single.then(|| self.job.clone().into_single_spec()).transpose()?;
-        self.each.as_ref().map_or(Ok(()), |_| each::check(&self.job))?;
+        slips::check_late_flags::<Self>("enqueue", &self.job.command)?;
+        let single = if is_single { Some(self.job.clone().into_single_spec()?) } else { None };
+        if self.each.is_some() {
+            each::check(&self.job)?;
+        }
+        slips::warn_of_idle_flags(&self.job, self.batch.is_none());
+        if is_single && self.job.payload.is_none() && self.job.payload_file.is_none() {
+            slips::warn_of_unread_stdin();
+        }
         let queue = context.open()?;
         let mut batch = queue.batch()?;
         if self.wait {
             batch.bind_to_caller();
         }
-        single.map(|spec| batch.push(spec)).transpose()?;
-        self.batch.map_or(Ok(()), |path| batch_file::read(&path, &self.job, &mut batch))?;
-        self.each.map_or(Ok(()), |path| each::read(&path, self.null, &self.job, &mut batch))?;
+        if let Some(spec) = single {
+            batch.push(spec)?;
+        } else if let Some(path) = &self.batch {
+            batch_file::read(path, &self.job, &mut batch)?;
+        } else if let Some(path) = &self.each {
+            each::read(path, self.null, &self.job, &mut batch)?;
+        }
         if self.wait {
             // A live dispatcher may run a job before its id is known here.
             queue.keep_all_for_now()?;
@@ -64,9 +75,12 @@ impl Enqueue {
         if self.wait {
             signals::catch_ending();
         }
-        match print_ids(context, &ids) {
-            Err(Failure::PipeClosed) if self.wait => {}
-            printed => printed?,
+        if ids.is_empty() {
+            say("the input is empty, so no job was added");
+        }
+        if let Err(Failure(error)) = print_ids(context, &ids) {
+            let fate = if self.wait { "what has not started is cancelled" } else { "the jobs are stored all the same" };
+            return Err(Error::Unusable(format!("{error}; {fate}")).into());
         }
         let remarks = queue.take_events().into_iter().filter_map(|event| match event {
             Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.unwrap_or_default())),

@@ -3,6 +3,7 @@ use strum::VariantArray;
 
 use super::parsers::{not_empty, one_of, since};
 use crate::model::{Error, Filter, JobId, Lane, Result, Selection, State, Time};
+use crate::queue::Queue;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
@@ -47,5 +48,25 @@ impl Filters {
             }
             (true, _) => Ok(Selection::Matching(filter)),
         }
+    }
+}
+
+/// For the commands that a mistyped name would turn into a success.
+#[derive(Args)]
+pub struct KnownNames {
+    /// Exit with 0 even if no stored job has that label, source, subject or padlock
+    #[arg(long, help_heading = "Filters")]
+    allow_empty: bool,
+}
+
+impl KnownNames {
+    pub fn check(&self, queue: &Queue, selection: &Selection) -> Result<()> {
+        if !self.allow_empty
+            && let Selection::Matching(filter) = selection
+            && let Some(name) = queue.unknown_name(filter)?
+        {
+            return Err(Error::Refused(format!("no job has {name}; check the spelling, or add --allow-empty")));
+        }
+        Ok(())
     }
 }

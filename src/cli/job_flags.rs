@@ -9,7 +9,7 @@ use clap::{ArgAction, Args, ValueHint};
 use serde::Deserialize;
 
 use super::batch_file::{self, Earlier};
-use super::parsers::{one_of, time};
+use super::parsers::{one_of, priority, time, whole};
 use crate::model::{
     Backoff, Environment, Error, JobId, JobSpec, Lane, Parent, Payload, Policy, Result, Span, Time, Work,
 };
@@ -31,7 +31,7 @@ pub struct JobFlags {
     pub subject: Option<String>,
 
     /// Higher starts first [default: 0]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Order")]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = priority, help_heading = "Order")]
     #[serde(deserialize_with = "batch_file::whole")]
     priority: Option<i32>,
     /// Run in order with, and never beside, the other jobs of this source
@@ -59,7 +59,7 @@ pub struct JobFlags {
     /// Start no earlier than this: RFC 3339, '2027-03-01 02:00' or +2h
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Time and failure")]
     #[serde(deserialize_with = "batch_file::time")]
-    at: Option<Time>,
+    pub at: Option<Time>,
     /// Start no earlier than this long from now, such as 90s or 1h30m
     #[arg(long, value_name = "DURATION", conflicts_with = "at", help_heading = "Time and failure")]
     delay: Option<Span>,
@@ -70,15 +70,15 @@ pub struct JobFlags {
     #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]
     timeout: Option<Span>,
     /// Try again this many times [default: 0 for a command, retry_limit for a message]
-    #[arg(long, value_name = "N", help_heading = "Time and failure")]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>, help_heading = "Time and failure")]
     #[serde(deserialize_with = "batch_file::whole")]
-    retries: Option<u32>,
+    pub retries: Option<u32>,
     /// The wait before the first retry [default: retry_delay]
     #[arg(long, value_name = "DURATION", help_heading = "Time and failure")]
-    retry_delay: Option<Span>,
+    pub retry_delay: Option<Span>,
     /// How that wait grows [default: linear]
     #[arg(long, ignore_case = true, value_parser = one_of(&[Backoff::Linear, Backoff::Exponential]), help_heading = "Time and failure")]
-    backoff: Option<Backoff>,
+    pub backoff: Option<Backoff>,
     /// If it fails for good, hold its source until it is replayed or cancelled
     #[arg(long, action = ArgAction::SetTrue, help_heading = "Time and failure")]
     hold_on_failure: Option<bool>,
@@ -91,7 +91,7 @@ pub struct JobFlags {
     pub key: Option<String>,
     /// Let different work take the key over, and cancel the old job
     #[arg(long, action = ArgAction::SetTrue, help_heading = "Identity")]
-    replace: Option<bool>,
+    pub replace: Option<bool>,
 
     /// Give it this text on stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input and environment")]

@@ -5,6 +5,7 @@ use clap::Args;
 use super::Context;
 use super::filters::Filters;
 use super::output::{Done, Status, say};
+use super::parsers::whole;
 use super::table::{Table, or_dash, title};
 use crate::model::JobId;
 use crate::queue::Queue;
@@ -17,7 +18,7 @@ Examples:
   padq list --state pending --label nightly --ids")]
 pub struct List {
     /// At most N jobs [default: 50 in a table, otherwise all]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     limit: Option<usize>,
     /// Print only ids, one a line
     #[arg(long)]
@@ -64,5 +65,11 @@ impl List {
 
 /// Each part is read before it is written, so a slow reader keeps no transaction open.
 pub fn print_trackers(context: &mut Context, queue: &Queue, ids: &[JobId]) -> Done {
-    ids.chunks(500).try_for_each(|ids| queue.trackers(ids)?.iter().try_for_each(|tracker| context.print_json(tracker)))
+    for ids in ids.chunks(500) {
+        if context.is_closed() {
+            break;
+        }
+        queue.trackers(ids)?.iter().try_for_each(|tracker| context.print_json(tracker))?;
+    }
+    Ok(())
 }

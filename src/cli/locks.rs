@@ -2,6 +2,7 @@ use clap::Args;
 
 use super::Context;
 use super::output::{Status, say};
+use super::parsers::whole;
 use super::table::Table;
 use crate::model::{Mode, Time};
 use crate::queue::{Padlock, Place};
@@ -13,10 +14,10 @@ Examples:
   padq locks --json --waiters 1000")]
 pub struct Locks {
     /// At most N padlocks [default: 50 in a table, otherwise all]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     limit: Option<usize>,
     /// At most N waiters of each [default: 10 in a table, otherwise 100]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>)]
     waiters: Option<usize>,
 }
 
@@ -35,7 +36,7 @@ impl Locks {
                 if context.json { context.print_json(padlock)? } else { add_rows(&mut table, padlock) }
             }
             shown += padlocks.len();
-            if shown > limit {
+            if shown > limit || context.is_closed() {
                 break;
             }
         }

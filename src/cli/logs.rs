@@ -1,4 +1,3 @@
-use std::io;
 use std::num::NonZeroU32;
 
 use clap::Args;
@@ -7,6 +6,7 @@ use serde::Serialize;
 use super::Context;
 use super::log_text::LogText;
 use super::output::{Status, say};
+use super::parsers::positive;
 use crate::model::{Error, JobId, Lane, State, Stream};
 
 #[derive(Args)]
@@ -22,7 +22,7 @@ pub struct Logs {
     #[arg(short, long)]
     follow: bool,
     /// This attempt, not the latest
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     attempt: Option<NonZeroU32>,
     /// Only what the job wrote to its stdout
     #[arg(long, conflicts_with = "stderr")]
@@ -75,17 +75,17 @@ impl Logs {
             context.print_json(&Log { id, attempt, output: LogText::new(queue.read_log(id, attempt, only)) })?;
         } else if waits {
             let mut follower = queue.follow_log(id, attempt, only);
-            let mut copy = || follower.copy_new(&mut context.out, chosen.unwrap_or(u32::MAX));
-            let mut copied: io::Result<()> = Ok(());
-            let waited = queue.wait_with(&[id], None, |_| {
-                copied = copy();
-                copied.as_ref().map_or(Err(Error::Refused(String::new())), |()| Ok(()))
-            });
-            copied?;
-            waited?;
-            copy()?;
+            let mut copy = || {
+                context.copy(|out| follower.copy_new(out, chosen.unwrap_or(u32::MAX))).map_err(|failure| failure.0)?;
+                // Any error ends the wait.
+                if context.is_closed() { Err(Error::Refused("stdout is closed".into())) } else { Ok(()) }
+            };
+            let followed = queue.wait_with(&[id], None, |_| copy()).and_then(|_| copy());
+            if !context.is_closed() {
+                followed?;
+            }
         } else {
-            queue.read_log(id, attempt, only).copy_available(&mut context.out)?;
+            context.copy(|out| queue.read_log(id, attempt, only).copy_available(out).map(drop))?;
         }
         Ok(0)
     }

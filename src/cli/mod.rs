@@ -31,6 +31,7 @@ mod records;
 mod replay_failed;
 mod reprioritize;
 mod run;
+mod slips;
 mod source;
 mod stats;
 mod status;
@@ -146,8 +147,7 @@ pub fn main() -> ExitCode {
     };
     let code = match status {
         Ok(code) => code,
-        Err(Failure::PipeClosed) => 0,
-        Err(Failure::Error(error)) => {
+        Err(Failure(error)) => {
             output::say(&error);
             error.exit_code()
         }
@@ -159,7 +159,9 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Status {
     let mut context = Context::new(cli.queue, cli.json)?;
     let status = cli.command.run(&mut context);
-    context.flush().and(status)
+    let flushed = context.flush();
+    // The command's own error says more than that its output is lost too.
+    status.and_then(|code| flushed.and(Ok(code)))
 }
 
 impl Command {

@@ -9,11 +9,7 @@ use serde::Serialize;
 use crate::model::{Error, Event, JobId, State, text};
 use crate::queue::{Queue, Refusal};
 
-pub enum Failure {
-    Error(Error),
-    /// Whoever read stdout has seen enough, as `head` does.
-    PipeClosed,
-}
+pub struct Failure(pub Error);
 
 /// The exit code.
 pub type Status = Result<u8, Failure>;
@@ -21,16 +17,44 @@ pub type Done = Result<(), Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Error(error)
+        Self(error)
     }
 }
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::PipeClosed,
-            _ => Error::Unusable(format!("cannot write the output: {error}")).into(),
+        Self(Error::Unusable(format!("cannot write the output: {error}")))
+    }
+}
+
+/// stdout. Once its reader has seen enough, as `head` does, the rest is dropped. So every command still reaches its
+/// own exit code.
+#[derive(Default)]
+pub struct Results {
+    pub is_closed: bool,
+}
+
+impl Results {
+    /// Takes a closed stdout for success.
+    pub fn tolerate(&mut self, written: io::Result<()>) -> io::Result<()> {
+        if written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            self.is_closed = true;
+            return Ok(());
         }
+        written
+    }
+}
+
+impl Write for Results {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !self.is_closed {
+            self.tolerate(io::stdout().write_all(bytes))?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.tolerate(io::stdout().flush())
     }
 }
 
@@ -57,7 +81,7 @@ pub fn say(message: impl Display) {
     let _ = io::stderr().write_all(format!("padq: {}\n", safe(&message)).as_bytes());
 }
 
-/// What a command other than `drain` must pass on, since no drain will hear of it: a warning, a skip, or the failure
+/// What a command other than `drain` has come across: a warning, a skip, or the failure
 /// of a job that is not the caller's own.
 pub fn findings<'a>(events: &'a [Event], own: &'a [JobId]) -> impl Iterator<Item = String> + 'a {
     events.iter().filter_map(|event| match event {

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::Context;
 use super::output::{Status, say, say_findings};
 use super::parsers::not_empty;
-use crate::model::{JobId, Span, text::counted};
+use crate::model::{Filter, JobId, Span, text::counted};
 use crate::queue::PauseTarget;
 
 #[derive(Args)]
@@ -71,6 +71,11 @@ impl Pause {
     pub fn run(self, context: &mut Context) -> Status {
         let (name, target) = self.target.resolve();
         let queue = context.open()?;
+        if let PauseTarget::Source(source) = &target
+            && let Some(name) = queue.unknown_name(&Filter { source: Some(source.clone()), ..Filter::default() })?
+        {
+            say(format_args!("no job has {name} so far"));
+        }
         let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
         if self.wait && !running.is_empty() {
             say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
@@ -94,7 +99,9 @@ impl Resume {
         let remaining = queue.summary()?.pauses;
         let message = if resumed { format!("resumed {name}") } else { format!("there was no pause of {name}") };
         context.confirm(&json!({ "resumed": resumed, "pauses": remaining }), message)?;
-        remaining.iter().filter(|_| !context.json).for_each(|pause| say(format_args!("still in force: {pause}")));
+        if !context.json {
+            remaining.iter().for_each(|pause| say(format_args!("still in force: {pause}")));
+        }
         Ok(0)
     }
 }

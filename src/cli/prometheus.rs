@@ -41,6 +41,8 @@ pub fn write(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
     };
     head(out, "dispatchers", "Live dispatchers.")?;
     writeln!(out, "padq_dispatchers {}", stats.dispatchers)?;
+    head(out, "claiming_dispatchers", "Live dispatchers that are neither stopping nor suspended.")?;
+    writeln!(out, "padq_claiming_dispatchers {}", stats.claiming_dispatchers)?;
     head(out, "paused", "Whether a pause or an upgrade window stops claims.")?;
     writeln!(out, "padq_paused {}", u8::from(stats.state != QueueState::Running))?;
     head(out, "jobs", "All jobs in the queue, by state.")?;

@@ -2,7 +2,7 @@ use clap::Args;
 
 use super::Context;
 use super::cancel::print_changed;
-use super::filters::Filters;
+use super::filters::{Filters, KnownNames};
 use super::output::{Status, say_refusals};
 use crate::model::JobId;
 
@@ -26,12 +26,16 @@ pub struct ReplayFailed {
     dry_run: bool,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    names: KnownNames,
 }
 
 impl ReplayFailed {
     pub fn run(self, context: &mut Context) -> Status {
         let selection = self.filters.select(self.ids, true)?;
-        let result = context.find()?.replay_failed(&selection, self.out_of_order, self.dry_run)?;
+        let queue = context.find()?;
+        self.names.check(&queue, &selection)?;
+        let result = queue.replay_failed(&selection, self.out_of_order, self.dry_run)?;
         print_changed(context, &result, &result.replayed, if self.dry_run { "would replay" } else { "replayed" })?;
         Ok(say_refusals(&result.refused))
     }

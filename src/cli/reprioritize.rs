@@ -14,7 +14,7 @@ pub struct Reprioritize {
     #[arg(value_name = "ID", required = true)]
     ids: Vec<JobId>,
     /// Their new priority; higher starts first
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = super::parsers::priority)]
     priority: i32,
     /// Move them even if that changes the order within a source
     #[arg(long)]

@@ -47,7 +47,7 @@ impl Status {
                 }
                 context.flush()?;
             }
-            if !self.watch || !frame.can_change || !frame.refusals.is_empty() {
+            if !self.watch || !frame.can_change || !frame.refusals.is_empty() || context.is_closed() {
                 frame.refusals.iter().for_each(say);
                 return Ok(u8::from(!frame.refusals.is_empty()));
             }

@@ -17,7 +17,7 @@ pub fn summary(queue: &Queue, summary: &Summary) -> String {
         format!(
             "{style}{}{style:#}, {}, parallel {}, {} in payload files",
             summary.state,
-            counted(summary.dispatchers as u64, "dispatcher"),
+            dispatchers(summary),
             summary.parallel,
             Size(summary.payload_bytes)
         ),
@@ -26,7 +26,8 @@ pub fn summary(queue: &Queue, summary: &Summary) -> String {
     let coming = summary.windows.iter().filter(|window| !window.active);
     let coming =
         coming.map(|window| format!("upgrade window {} stops claims at {}", window.id, window.starts_at.local()));
-    let idle = summary.needs_dispatcher.then(|| "work is due and no dispatcher is live; run `padq drain`".to_owned());
+    let nobody = if summary.dispatchers == 0 { "no dispatcher is live" } else { "no dispatcher claims it" };
+    let idle = summary.needs_dispatcher.then(|| format!("work is due and {nobody}; run `padq drain`"));
     lines.extend(
         summary
             .pauses
@@ -57,6 +58,15 @@ pub fn summary(queue: &Queue, summary: &Summary) -> String {
         }
     }
     view
+}
+
+fn dispatchers(summary: &Summary) -> String {
+    let live = counted(summary.dispatchers as u64, "dispatcher");
+    match summary.dispatchers.saturating_sub(summary.claiming_dispatchers) {
+        0 => live,
+        1 => format!("{live} (1 claims no more)"),
+        resting => format!("{live} ({resting} claim no more)"),
+    }
 }
 
 fn jobs(heading: &str, trackers: &[Tracker], total: u64) -> String {

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::Context;
 use super::companion::Companion;
-use super::filters::Filters;
+use super::filters::{Filters, KnownNames};
 use super::list::print_trackers;
 use super::output::{Status, say, say_findings, say_some};
 use crate::model::{Error, Filter, JobId, Lane, Result, Selection, Span, State, Time};
@@ -34,13 +34,16 @@ pub struct Wait {
     max_wait: Option<Span>,
     #[command(flatten)]
     filters: Filters,
+    #[command(flatten)]
+    names: KnownNames,
 }
 
 impl Wait {
     pub fn run(self, context: &mut Context) -> Status {
-        let is_single = self.ids.len() == 1;
+        let is_single = !self.ids.is_empty() && self.ids.iter().all(|id| *id == self.ids[0]);
         let selection = self.filters.select(self.ids, self.all)?;
         let queue = context.find()?;
+        self.names.check(&queue, &selection)?;
         let ids = match selection {
             Selection::Ids(ids) => ids,
             Selection::Matching(mut filter) => {
@@ -57,7 +60,9 @@ impl Wait {
                     ids.extend(queue.list(&callers, usize::MAX)?);
                 }
                 ids.retain(|id| !hosts.contains(id));
-                (ids.is_empty() && !is_all).then(|| say("no job matches"));
+                if ids.is_empty() && !is_all {
+                    say("no job matches");
+                }
                 ids
             }
         };
@@ -102,6 +107,7 @@ impl Waiting {
         };
         let trackers = queue.trackers(&fallen[..fallen.len().min(1000)])?;
         say_some(trackers.iter().map(|tracker| format!("job {} {}", tracker.id, tracker.message)));
+        queue.note_reported(&fallen);
         if let Some(companion) = companion {
             signals::catch_ending();
             companion.dismiss(deadline);

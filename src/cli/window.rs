@@ -42,7 +42,7 @@ enum Action {
     #[command(after_help = "Examples:\n  padq window remove 2")]
     Remove {
         /// Its number
-        #[arg(value_name = "N")]
+        #[arg(value_name = "N", value_parser = super::parsers::whole::<i64>)]
         id: i64,
     },
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::keeper::Keeper;
 use super::log_keeper::tend_pipes;
-use crate::model::{Doubt, JobId, Result};
+use crate::model::{Doubt, JobEvent, JobId, Result};
 use crate::queue::{Queue, describe_doubt};
 
 /// Something that brings jobs in while a drain runs.
@@ -35,6 +35,10 @@ pub struct Chores<F> {
     next_feed: Instant,
     next_upkeep: Instant,
     next_copies: Instant,
+    next_unreported: Instant,
+    /// Failures that others have recorded and nobody has reported, for this drain to report.
+    pub unreported: Vec<JobEvent>,
+    pub has_more_unreported: bool,
     /// What it has warned of, so that it does not again at each upkeep.
     said: HashSet<String>,
 }
@@ -49,6 +53,9 @@ impl<F: Feed> Chores<F> {
             next_feed: now,
             next_upkeep: now,
             next_copies: now,
+            next_unreported: now,
+            unreported: Vec::new(),
+            has_more_unreported: false,
             said: HashSet::new(),
         }
     }
@@ -59,6 +66,9 @@ impl<F: Feed> Chores<F> {
             self.warn_once(queue, describe_doubt(job, doubt));
         }
         let now = Instant::now();
+        if now >= self.next_unreported || self.has_more_unreported {
+            self.take_unreported(queue);
+        }
         if is_claiming && now >= self.next_feed {
             self.feed(queue)?;
         }
@@ -93,7 +103,15 @@ impl<F: Feed> Chores<F> {
     }
 
     pub fn before_leaving(&mut self, queue: &Queue) {
+        self.take_unreported(queue);
         while self.tolerate(queue, queue.prune_kept()) {}
+    }
+
+    fn take_unreported(&mut self, queue: &Queue) {
+        let (failures, has_more) = self.tolerate(queue, queue.take_unreported());
+        self.unreported.extend(failures);
+        self.has_more_unreported = has_more;
+        self.next_unreported = Instant::now() + IDLE;
     }
 
     pub fn next(&self) -> Instant {

@@ -51,7 +51,7 @@ impl<'a> Drain<'a> {
         let presence = site.presence.as_ref();
         let starter = match options.starter.clone() {
             Some(starter) => starter,
-            None => Starter { hosts: queue.host_ids()?, init: None, printer: None },
+            None => Starter { hosts: queue.host_ids()?, init: None, printer: None, reporter: Some(presence.token()) },
         };
         if let Some(init) = starter.init {
             presence.set_init(init);
@@ -81,6 +81,7 @@ impl<'a> Drain<'a> {
                 presence.ring(Channel::DISPATCHERS);
             });
             thread::Builder::new().spawn_scoped(scope, listen).on_queue("start a thread for", &site.queue)?;
+            queue.set_reporter(starter.reporter);
             let mut rounds = Rounds::new(queue, &options, starter.hosts, feed);
             desk.work(&site, &outputs, &mut |wakes| rounds.next(wakes, &mut observe));
             rounds.result()

@@ -42,6 +42,8 @@ pub(crate) struct Starter {
     pub init: Option<Token>,
     /// Its token, if it prints every log.
     pub printer: Option<Token>,
+    /// Its token, if it shows every failure and exits by them, as `padq drain` does.
+    pub reporter: Option<Token>,
 }
 
 impl DrainOptions {
@@ -57,7 +59,8 @@ impl DrainOptions {
 pub struct DrainReport {
     /// Jobs that succeeded.
     pub succeeded: u64,
-    /// Jobs that failed for good or expired, and attempts that were lost.
+    /// Jobs that failed for good or expired, and attempts that were lost. This includes earlier failures that nobody
+    /// had reported.
     pub failed: u64,
     /// Why due work is left, if a pause, a window, a hold or an outage is in its way.
     pub blocked: Option<String>,

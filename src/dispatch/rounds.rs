@@ -10,7 +10,9 @@ use super::room::Room;
 use super::slots::{Errand, Order, Slots, Wake};
 use super::{DrainOptions, DrainReport, Progress};
 use crate::model::{Change, Error, Event, JobId, Result, Time};
-use crate::queue::{Claim, Claimant, Duty, Outlook, PreviewResult, Queue, Report, Round, Wanted, describe_doubt};
+use crate::queue::{
+    Claim, Claimant, Duty, Outlook, PreviewResult, Queue, Receipts, Report, Round, Wanted, describe_doubt,
+};
 
 /// How long to wait before trying again to record results on a full disk.
 const RETRY: Duration = Duration::from_millis(250);
@@ -36,6 +38,8 @@ pub struct Rounds<'a, F> {
     setback: Option<String>,
     /// How many more attempts it may start.
     allowance: usize,
+    /// Whether it has stopped claiming for good, and leaves when its jobs have ended.
+    is_finishing: bool,
     claims_until: Option<Instant>,
     is_suspended: bool,
     is_stopping: bool,
@@ -44,6 +48,10 @@ pub struct Rounds<'a, F> {
     /// What has ended its claims for good. From then on it only records results.
     failure: Option<Error>,
     report: DrainReport,
+    /// Whether a job has failed since it began. Earlier failures are in its report too.
+    has_seen_failure: bool,
+    /// `None` if the process that has started it shows the failures.
+    receipts: Option<Receipts>,
     left: u64,
     /// It has found nothing left, and looks once more after telling others not to count on it.
     is_leaving: bool,
@@ -68,11 +76,14 @@ impl<'a, F: Feed> Rounds<'a, F> {
             setback: None,
             allowance: options.max_jobs.unwrap_or(usize::MAX),
             claims_until: options.max_time.map(|span| Instant::now() + span.duration()),
+            is_finishing: false,
             is_suspended: false,
             is_stopping: false,
             hindrance: None,
             failure: None,
             report: DrainReport::default(),
+            has_seen_failure: false,
+            receipts: if options.starter.is_none() { Some(Receipts::default()) } else { None },
             left: 0,
             is_leaving: false,
             slept: Duration::ZERO,
@@ -96,11 +107,20 @@ impl<'a, F: Feed> Rounds<'a, F> {
             Err(error) => self.endure(error),
         };
         self.slept = sleep.unwrap_or_default();
-        observe(&self.take_events(), Progress { queue: self.queue, report: &self.report, left: self.left });
+        let events = self.take_events();
+        observe(&events, Progress { queue: self.queue, report: &self.report, left: self.left });
+        if let Some(receipts) = &mut self.receipts {
+            receipts.note(&events, self.queue.now());
+            receipts.send_if_due(self.queue);
+        }
         Plan { orders: std::mem::take(&mut self.orders), sleep }
     }
 
-    pub fn result(self) -> Result<DrainReport> {
+    pub fn result(mut self) -> Result<DrainReport> {
+        if let Some(receipts) = &mut self.receipts {
+            receipts.send(self.queue);
+        }
+        self.queue.set_reporter(None);
         self.queue.scrub();
         match self.failure.or(self.hindrance) {
             Some(error) => Err(error),
@@ -109,7 +129,9 @@ impl<'a, F: Feed> Rounds<'a, F> {
     }
 
     fn take_events(&mut self) -> Vec<Event> {
-        let events = self.queue.take_events();
+        self.has_seen_failure |= self.queue.has_failure_to_tell();
+        let mut events: Vec<Event> = self.chores.unreported.drain(..).map(Event::Job).collect();
+        events.extend(self.queue.take_events());
         for event in &events {
             self.report.failed += u64::from(event.is_failure());
             self.report.succeeded += u64::from(matches!(event, Event::Job(job) if job.change == Change::Succeeded));
@@ -119,7 +141,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
 
     /// Runs fewer jobs, or no more, if the machine has kept one from starting or the queue's files have gone.
     fn heed_machine(&mut self) {
-        if self.allowance > 0
+        if self.may_claim()
             && let Err(error) = self.queue.check_all_in_place()
         {
             self.fail(error);
@@ -141,9 +163,9 @@ impl<'a, F: Feed> Rounds<'a, F> {
     fn turn(&mut self) -> Result<Option<Duration>> {
         self.give_back_unstarted()?;
         if self.claims_until.is_some_and(|until| until <= Instant::now()) {
-            self.allowance = 0;
+            self.is_finishing = true;
         }
-        self.chores.before_round(self.queue, self.allowance > 0 && !self.is_suspended)?;
+        self.chores.before_round(self.queue, self.may_claim() && !self.is_suspended)?;
         self.stop_if_failing_fast();
         let mut round = self.record_and_claim()?;
         self.fill_slots(&mut round);
@@ -151,27 +173,30 @@ impl<'a, F: Feed> Rounds<'a, F> {
             self.chores.make_copies(self.queue);
         }
         self.stop_if_failing_fast();
-        if self.allowance == 0 {
+        if !self.may_claim() {
             self.queue.presence().stop_claiming();
         }
         self.left = round.left;
+        if self.chores.has_more_unreported {
+            return Ok(Some(Duration::ZERO));
+        }
         let (is_done, was_leaving) = (self.is_done(&round)?, std::mem::take(&mut self.is_leaving));
-        if is_done && !was_leaving && self.allowance > 0 {
+        if is_done && !was_leaving && self.may_claim() {
             // A drain with `--unless-running` may just have left a new job to this one.
             self.chores.before_leaving(self.queue);
             self.queue.presence().give_up(Duty::ClaimingAll);
             self.is_leaving = true;
             return Ok(Some(Duration::ZERO));
         }
-        if was_leaving && !is_done && self.allowance > 0 {
+        if was_leaving && !is_done && self.may_claim() {
             self.queue.show_lanes(self.options.shown_lanes())?;
         }
         Ok(if is_done { None } else { Some(self.time_to_sleep(&round)) })
     }
 
     fn stop_if_failing_fast(&mut self) {
-        if self.options.fail_fast && (self.report.failed > 0 || self.queue.has_failure_to_tell()) {
-            self.allowance = 0;
+        if self.options.fail_fast && (self.has_seen_failure || self.queue.has_failure_to_tell()) {
+            self.is_finishing = true;
         }
     }
 
@@ -180,10 +205,9 @@ impl<'a, F: Feed> Rounds<'a, F> {
             return Ok(());
         }
         self.queue.give_back(self.unstarted.iter().map(|(claim, reason)| (claim, reason.as_str())))?;
-        if self.allowance > 0 {
-            self.allowance = self.allowance.saturating_add(self.unstarted.len());
-        }
+        self.allowance = self.allowance.saturating_add(self.unstarted.len());
         self.unstarted.clear();
+        self.show_whether_claiming();
         Ok(())
     }
 
@@ -196,7 +220,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         let claimant = Claimant {
             limit: options.limit,
             lanes: &options.lanes,
-            most: if self.is_suspended { 0 } else { self.allowance },
+            most: if self.is_suspended || self.is_finishing { 0 } else { self.allowance },
             room,
             fail_fast: options.fail_fast,
             wanted: self.wanted.as_ref(),
@@ -237,7 +261,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
     }
 
     fn is_done(&mut self, round: &Round) -> Result<bool> {
-        if !self.slots.are_idle() || self.allowance == 0 {
+        if !self.slots.are_idle() || !self.may_claim() {
             return Ok(self.slots.are_idle());
         }
         let is_held_back = self.is_suspended || self.room.paused_until().is_some();
@@ -247,13 +271,21 @@ impl<'a, F: Feed> Rounds<'a, F> {
         }
         // The jobs that have finished may have made room for more.
         self.chores.feed(self.queue)?;
-        self.report.blocked = match (&self.chores.fed, self.chores.doubts().first(), &round.outlook) {
-            (Fed::More(_), ..) => return Ok(false),
-            (_, Some(&(job, doubt)), _) => Some(describe_doubt(job, doubt)),
-            (_, _, Outlook::Blocked(reason)) | (Fed::Blocked(reason), ..) => Some(reason.clone()),
-            _ => None,
-        };
+        if matches!(self.chores.fed, Fed::More(_)) {
+            return Ok(false);
+        }
+        self.report.blocked = self.why_work_is_left(round);
         Ok(true)
+    }
+
+    fn why_work_is_left(&self, round: &Round) -> Option<String> {
+        if let Some(&(job, doubt)) = self.chores.doubts().first() {
+            return Some(describe_doubt(job, doubt));
+        }
+        if let Outlook::Blocked(reason) = &round.outlook {
+            return Some(reason.clone());
+        }
+        if let Fed::Blocked(reason) = &self.chores.fed { Some(reason.clone()) } else { None }
     }
 
     fn time_to_sleep(&self, round: &Round) -> Duration {
@@ -261,7 +293,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if let Some(timer) = round.next_timer {
             sleep = sleep.min((timer - self.queue.now()).duration());
         }
-        if self.allowance > 0 && !self.is_suspended {
+        if self.may_claim() && !self.is_suspended {
             for due in [Some(self.chores.next()), self.claims_until, self.room.paused_until()].into_iter().flatten() {
                 sleep = sleep.min(due.saturating_duration_since(Instant::now()));
             }
@@ -279,7 +311,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
     }
 
     fn fail(&mut self, error: Error) {
-        self.allowance = 0;
+        self.is_finishing = true;
         self.queue.presence().stop_claiming();
         if !self.slots.are_idle() {
             self.warn_of(&error);
@@ -299,7 +331,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
             return Some(Duration::ZERO);
         }
         let has_results = !self.reports.is_empty() || !self.unstarted.is_empty();
-        let is_wanted = has_results || self.options.follow && self.allowance > 0;
+        let is_wanted = has_results || self.options.follow && self.may_claim();
         // If it does leave with results, the next padq finds them in their seats.
         let stays = !self.slots.are_idle() || is_passing && is_wanted && !self.is_stopping;
         if stays && is_passing && self.hindrance.is_none() {
@@ -330,9 +362,9 @@ impl<'a, F: Feed> Rounds<'a, F> {
             Wake::Warning(message) => self.queue.warn(message),
             Wake::Nudge => {}
             Wake::Suspend(is_suspended) => self.suspend(is_suspended),
-            Wake::Finish => self.allowance = 0,
+            Wake::Finish => self.is_finishing = true,
             Wake::Stop => {
-                (self.allowance, self.is_stopping) = (0, true);
+                (self.is_finishing, self.is_stopping) = (true, true);
                 self.slots.kill(|_| true);
             }
         }
@@ -340,11 +372,19 @@ impl<'a, F: Feed> Rounds<'a, F> {
 
     fn suspend(&mut self, is_suspended: bool) {
         self.is_suspended = is_suspended;
-        if is_suspended {
-            self.queue.presence().stop_claiming();
-        } else if self.allowance > 0 {
+        self.show_whether_claiming();
+    }
+
+    fn show_whether_claiming(&self) {
+        if self.may_claim() && !self.is_suspended {
             // Without these marks others merely do not count on it.
             let _ = self.queue.show_lanes(self.options.shown_lanes());
+        } else {
+            self.queue.presence().stop_claiming();
         }
+    }
+
+    fn may_claim(&self) -> bool {
+        !self.is_finishing && self.allowance > 0
     }
 }

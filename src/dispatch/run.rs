@@ -9,7 +9,7 @@ use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
 use crate::process::{Witness, adopt_descendants, current_environment, signals};
-use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report, Tracker};
+use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report};
 
 pub struct RunOptions {
     pub max_wait: Option<Span>,
@@ -35,21 +35,24 @@ pub enum Ran {
     Interrupted(i32),
 }
 
-struct Run<'a, W> {
+/// Called again and again while the job waits for its turn. An error ends the wait.
+type Meanwhile<'a> = &'a mut dyn FnMut(JobId) -> Result<()>;
+
+struct Run<'a> {
     queue: &'a Queue,
     id: JobId,
     max_wait: Option<Span>,
-    on_wait: Option<W>,
+    meanwhile: Meanwhile<'a>,
     keeper: Keeper,
 }
 
 impl Queue {
-    /// `on_wait` is called once if the job cannot start at once. This takes over the process's signals.
+    /// This takes over the process's signals.
     pub(crate) fn run(
         &self,
         mut spec: JobSpec,
         options: &RunOptions,
-        on_wait: impl FnOnce(&Tracker),
+        meanwhile: Meanwhile<'_>,
     ) -> Result<(JobId, Ran)> {
         let mut environment = spec.environment.as_deref().cloned().unwrap_or_else(current_environment);
         environment.overlay(&spec.overrides);
@@ -63,8 +66,7 @@ impl Queue {
         let (id, mut caller) = self.call(spec, options.while_paused, self.host())?;
         signals::catch_ending();
         adopt_descendants();
-        let mut run =
-            Run { queue: self, id, max_wait: options.max_wait, on_wait: Some(on_wait), keeper: Keeper::new() };
+        let mut run = Run { queue: self, id, max_wait: options.max_wait, meanwhile, keeper: Keeper::new() };
         loop {
             let claim = match caller {
                 Caller::Started(claim) => claim,
@@ -98,7 +100,7 @@ impl Queue {
     }
 }
 
-impl<W: FnOnce(&Tracker)> Run<'_, W> {
+impl Run<'_> {
     fn wait_for_turn(&mut self) -> Result<Result<Box<Claim>, Ran>> {
         let (queue, channel) = (self.queue, Channel::job(self.id));
         let deadline = self.max_wait.map(|span| Instant::now() + span.duration());
@@ -112,7 +114,10 @@ impl<W: FnOnce(&Tracker)> Run<'_, W> {
             let heard = queue.presence().listen(channel);
             let timer = match queue.take_turn(self.id)? {
                 Caller::Started(claim) => return Ok(Ok(claim)),
-                Caller::Over => return Ok(Err(Ran::Cancelled(queue.tracker(self.id)?.message))),
+                Caller::Over => {
+                    queue.note_reported(&[self.id]);
+                    return Ok(Err(Ran::Cancelled(queue.tracker(self.id)?.message)));
+                }
                 Caller::Waiting(timer) => timer.map(|timer| (timer - queue.now()).duration()),
             };
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
@@ -121,9 +126,7 @@ impl<W: FnOnce(&Tracker)> Run<'_, W> {
                 queue.withdraw_own("its caller gave up waiting")?;
                 return Err(Error::TimedOut(format!("--max-wait ran out while {why}")));
             }
-            if let Some(on_wait) = self.on_wait.take() {
-                queue.trackers(&[self.id])?.first().map(on_wait);
-            }
+            (self.meanwhile)(self.id)?;
             queue.presence().sleep(channel, heard, timer.into_iter().chain(left).fold(POLL, Duration::min));
         }
     }

@@ -107,7 +107,13 @@ impl Supervisor {
             }
         }
         crash_point("spawn: ended");
-        Ok(ending(exit.ok(), stop))
+        let mut ending = ending(exit.ok(), stop);
+        if ending.exit_code == Some(127)
+            && let Some(cause) = spawn.explain_not_found()
+        {
+            ending.error = Some(cause);
+        }
+        Ok(ending)
     }
 
     /// Returns why padq must stop the child, or `None` if it has ended by itself.

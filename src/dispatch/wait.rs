@@ -17,6 +17,9 @@ impl Queue {
     pub fn wait(&self, ids: &[JobId], max_wait: Option<Span>) -> Result<Vec<JobId>> {
         self.keep_for_reading(ids)?;
         let fallen = self.wait_with(ids, max_wait, |_| Ok(()));
+        if let Ok(fallen) = &fallen {
+            self.note_reported(fallen);
+        }
         self.presence().give_up_all(Duty::Awaiting);
         fallen
     }
@@ -60,7 +63,7 @@ impl Queue {
             }
             host.map_or(Ok(()), |host| self.refuse_deadlock(id, host).and_then(|()| self.show_stall(Some(id), host)))?;
             self.check_in_place()?;
-            // A live dispatcher does this, and must be the one to report what it finds.
+            // A live dispatcher does this anyway.
             if self.presence().other_dispatchers() == 0 {
                 keeper.tend(self)?;
             }

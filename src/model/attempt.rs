@@ -100,6 +100,14 @@ impl Ending {
         Self { outcome, exit_code, error: Some(error), verdict: Verdict::Usual }
     }
 
+    /// Whether the command's exit code, or its signal, says all that padq knows.
+    pub fn speaks_for_itself(&self) -> bool {
+        match (self.outcome, self.exit_code) {
+            (Outcome::Exit, Some(code)) => self.error == Self::exited(code).error,
+            (outcome, _) => outcome == Outcome::Signal,
+        }
+    }
+
     pub fn exited(code: u8) -> Self {
         match code {
             0 => Self { outcome: Outcome::Succeeded, exit_code: Some(0), error: None, verdict: Verdict::Usual },

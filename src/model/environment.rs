@@ -21,6 +21,9 @@ pub struct Environment {
 pub struct EnvironmentId(pub(crate) i64);
 
 impl Environment {
+    /// The variables by which the processes of one attempt are known: its queue, its job and its number.
+    pub(crate) const IDENTITY: [&str; 3] = ["PADQ_QUEUE", "PADQ_JOB_ID", "PADQ_ATTEMPT"];
+
     /// The variables that padq sets for a job, and that a job therefore does not hand down.
     pub(crate) const PADQ_VARIABLES: [&str; 8] = [
         "PADQ_QUEUE",

@@ -87,6 +87,10 @@ impl JobEvent {
             dependents_cancelled: 0,
         }
     }
+
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self.change, Change::Failed | Change::Expired) || self.outcome == Some(Outcome::Lost)
+    }
 }
 
 impl Event {
@@ -101,6 +105,6 @@ impl Event {
 
     /// Whether it makes a drain exit with 1: a job failed for good, was lost or expired.
     pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Job(job) if matches!(job.change, Change::Failed | Change::Expired) || job.outcome == Some(Outcome::Lost))
+        matches!(self, Self::Job(job) if job.is_failure())
     }
 }

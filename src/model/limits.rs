@@ -1,5 +1,7 @@
 //! Bounds on input, set well above real use. `docs/limits.md` states them for users.
 
+use std::path::Path;
+
 use super::{Argv, Error, Lane, Result};
 
 /// Priorities run from minus this to plus this.
@@ -32,6 +34,20 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
         return Err(Error::Invalid(format!("the {what} is empty; is a shell variable unset?")));
     }
     check_length(what, name, NAME)
+}
+
+/// Only the scheme is quoted, since the rest of a URL may hold a password.
+pub fn check_file_name(path: &Path) -> Result<()> {
+    let path = path.to_string_lossy();
+    let Some((scheme, _)) = path.split_once("://") else { return Ok(()) };
+    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.:".contains(c));
+    if is_scheme {
+        return Err(Error::Invalid(format!(
+            "padq does not support {scheme}:// URLs; a queue is the path of a local file"
+        )));
+    }
+    Ok(())
 }
 
 pub fn check_text(what: &str, text: &str) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod argv;
 mod attempt;
+mod changes;
 mod clock;
 mod delivery;
 mod environment;
@@ -31,6 +32,7 @@ mod time;
 
 pub use argv::{Argv, CommandText};
 pub use attempt::{Attempt, Ending, Outcome, Running, Verdict};
+pub use changes::Changes;
 pub use clock::{ClockSettings, Rule};
 pub use delivery::Delivery;
 pub use environment::{Environment, EnvironmentId};

@@ -32,6 +32,10 @@ impl Pause {
         Self { scope, target: target.into(), job, reason: None, starts_at, ends_at: None, upgrade_at: None }
     }
 
+    pub fn outlasts(&self, other: &Self) -> bool {
+        self.ends_at.unwrap_or(Time::NEVER) > other.ends_at.unwrap_or(Time::NEVER)
+    }
+
     pub fn is_active(&self, now: Time) -> bool {
         // Only a window lies ahead. Any other pause holds even if the system clock steps back.
         (self.scope != Scope::Window || self.starts_at <= now) && self.ends_at.is_none_or(|end| now < end)

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::text::without_type_names;
 use super::{ClockSettings, Error, Handler, Job, Lane, Line, Outcome, Policy, Result, Size, Span, limits};
 
 /// A queue's configuration. `docs/configuration.md` describes each key.
@@ -99,7 +100,7 @@ impl Settings {
         let settings = toml::from_str::<Self>(&text).map_err(|error| {
             // The parser's own message quotes the line, which may hold a secret.
             let line = error.span().map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
-            let error = Error::Invalid(error.message().trim().into());
+            let error = Error::Invalid(without_type_names(error.message()));
             if let Some(line) = line { error.at(format_args!("line {line}")) } else { error }
         })?;
         settings.resolved(folder)
@@ -107,16 +108,17 @@ impl Settings {
 
     /// These settings with one dotted key changed. `value` is TOML, or else plain text; empty restores the default.
     pub fn with(&self, key: &str, value: &str, folder: &Path) -> Result<Self> {
-        let invalid = |text: &str| Error::Invalid(text.trim().into()).at(key);
+        let invalid = |text: &str| Error::Invalid(without_type_names(text)).at(key);
         let mut table = toml::Table::try_from(self).map_err(|error| invalid(&error.to_string()))?;
         let mut path: toml::Table = format!("{key} = 0").parse().map_err(|_| invalid("this is not a TOML key"))?;
         let mut place = &mut table;
         while let Some((name, rest)) = path.into_iter().next() {
             let toml::Value::Table(rest) = rest else {
-                match value {
-                    "" => place.remove(&name),
-                    _ => place.insert(name, value.parse().unwrap_or_else(|_| toml::Value::from(value))),
-                };
+                if !value.is_empty() {
+                    place.insert(name, value.parse().unwrap_or_else(|_| toml::Value::from(value)));
+                } else if place.remove(&name).is_none() {
+                    self.refuse_if_unknown(key, folder)?;
+                }
                 break;
             };
             let inner = place.entry(name).or_insert_with(|| toml::Table::new().into());
@@ -124,6 +126,14 @@ impl Settings {
             path = rest;
         }
         table.try_into::<Self>().map_err(|error| invalid(error.message()))?.resolved(folder)
+    }
+
+    /// A key that is absent may just have its default. Giving it a value shows whether there is such a key.
+    fn refuse_if_unknown(&self, key: &str, folder: &Path) -> Result<()> {
+        match self.with(key, "0", folder) {
+            Err(error) if error.to_string().contains("unknown key") => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn resolved(mut self, folder: &Path) -> Result<Self> {
@@ -145,6 +155,10 @@ impl Settings {
                 return Err(Error::Invalid(format!("{key} is empty; name a folder, or leave the key out")));
             }
         }
+        if self.preview_timeout == Span::ZERO {
+            return Err(Error::Invalid("preview_timeout is 0, so every preview would fail".into()));
+        }
+        self.locks.keys().try_for_each(|name| limits::check_name("padlock name", name))?;
         limits::check_name("inbox subject", &self.inbox.subject)?;
         for (kind, folder) in &self.failure_folders {
             if kind.parse::<Outcome>().is_err() && kind.parse::<u8>().is_err() {

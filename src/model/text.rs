@@ -31,3 +31,25 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// What the parsers of TOML and JSON say in Rust's words, and the same in the manual's.
+const PLAIN_WORDS: [(&str, &str); 11] = [
+    ("expected a nonzero u32", "expected a whole number from 1 to 4294967295"),
+    ("expected u32", "expected a whole number from 0 to 4294967295"),
+    ("expected i32", "expected a whole number"),
+    ("expected i64", "expected a whole number"),
+    ("expected u64", "expected a whole number, 0 or more"),
+    ("expected a sequence", "expected a list"),
+    ("expected a map", "expected a table"),
+    ("expected path string", "expected a path"),
+    ("unknown field", "unknown key"),
+    ("missing field", "missing key"),
+    ("unknown variant", "unknown value"),
+];
+
+pub fn without_type_names(message: &str) -> String {
+    if let Some((found, _)) = message.split_once("expected struct ") {
+        return format!("{found}expected a table");
+    }
+    PLAIN_WORDS.iter().fold(message.trim().into(), |message, (rust, plain)| message.replace(rust, plain))
+}

@@ -3,6 +3,7 @@
 
 mod bell;
 mod crash;
+mod diagnosis;
 mod exec;
 mod family;
 mod marks;

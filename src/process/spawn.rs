@@ -12,6 +12,7 @@ use rustix::fs::{Access, access};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
+use super::diagnosis::{has_crlf, why_not_runnable};
 use super::exec::{Exec, Failure, Note, Started, Stdio};
 use super::room::original_file_limit;
 use super::root::Root;
@@ -61,15 +62,54 @@ impl<'a> Spawn<'a> {
         static FIRST: Once = Once::new();
         FIRST.call_once(keep_exit_statuses);
 
-        let name = OsStr::from_bytes(self.argv.words().next().unwrap_or_default());
-        let cwd = self.environment.iter().rev().find_map(|layer| layer.cwd.as_deref());
-        let program = self.find(name, cwd).map_err(|errno| explain(Failure::Program(errno), name, cwd))?;
+        let (name, cwd) = (self.name(), self.cwd());
+        let program = self.find(name, cwd).map_err(|errno| self.explain(Failure::Program(errno), None))?;
         let started = match self.exec(&[], &program, cwd) {
             // A script without `#!` goes to the shell, as it does from execvp.
             Err(Failure::Program(Errno::NOEXEC)) => self.exec(&[Path::new("sh"), &program], Path::new("/bin/sh"), cwd),
             started => started,
         };
-        started.map(Child).map_err(|failure| explain(failure, name, cwd))
+        started.map(Child).map_err(|failure| self.explain(failure, Some(&program)))
+    }
+
+    /// For a command that has exited with 127, as `env` does when it cannot find a script's interpreter.
+    pub fn explain_not_found(&self) -> Option<String> {
+        let program = self.find(self.name(), self.cwd()).ok()?;
+        let cause = has_crlf(&self.as_seen_from_here(&program))?;
+        Some(format!("cannot run {}: {cause}", self.name().display()))
+    }
+
+    fn name(&self) -> &OsStr {
+        OsStr::from_bytes(self.argv.words().next().unwrap_or_default())
+    }
+
+    fn cwd(&self) -> Option<&Path> {
+        self.environment.iter().rev().find_map(|layer| layer.cwd.as_deref())
+    }
+
+    fn as_seen_from_here(&self, path: &Path) -> PathBuf {
+        self.cwd().unwrap_or(Path::new(".")).join(path)
+    }
+
+    /// Sorts a failure into the command's or the machine's, and puts it into words.
+    fn explain(&self, failure: Failure, program: Option<&Path>) -> SpawnError {
+        let errno = match failure {
+            Failure::Setup(errno) => return SpawnError::Machine(format!("cannot start a process: {errno}")),
+            Failure::Directory(errno) | Failure::Program(errno) => errno,
+        };
+        if is_shortage(&errno.into()) {
+            return SpawnError::Machine(format!("cannot start a process: {errno}"));
+        }
+        // A directory that is gone also hides a program that is looked up in it.
+        if let Some(cwd) = self.cwd()
+            && let Err(errno) = access(cwd.join("."), Access::EXEC_OK)
+        {
+            let message = format!("cannot enter the working directory {}: {errno}", cwd.display());
+            return SpawnError::Command { message, exit_code: 126 };
+        }
+        let cause = program.and_then(|program| why_not_runnable(&self.as_seen_from_here(program), errno));
+        let message = format!("cannot run {}: {}", self.name().display(), cause.unwrap_or_else(|| errno.to_string()));
+        SpawnError::Command { message, exit_code: if errno == Errno::NOENT { 127 } else { 126 } }
     }
 
     /// Looks the program up in the child's `PATH`. `execvp` would search the parent's.
@@ -126,26 +166,6 @@ impl<'a> Spawn<'a> {
         };
         exec.start()
     }
-}
-
-/// Sorts a failure into the command's or the machine's, and puts it into words.
-fn explain(failure: Failure, name: &OsStr, cwd: Option<&Path>) -> SpawnError {
-    let errno = match failure {
-        Failure::Setup(errno) => return SpawnError::Machine(format!("cannot start a process: {errno}")),
-        Failure::Directory(errno) | Failure::Program(errno) => errno,
-    };
-    if is_shortage(&errno.into()) {
-        return SpawnError::Machine(format!("cannot start a process: {errno}"));
-    }
-    // A directory that is gone also hides a program that is looked up in it.
-    if let Some(cwd) = cwd
-        && let Err(errno) = access(cwd.join("."), Access::EXEC_OK)
-    {
-        let message = format!("cannot enter the working directory {}: {errno}", cwd.display());
-        return SpawnError::Command { message, exit_code: 126 };
-    }
-    let exit_code = if errno == Errno::NOENT { 127 } else { 126 };
-    SpawnError::Command { message: format!("cannot run {}: {errno}", name.display()), exit_code }
 }
 
 impl From<SpawnError> for io::Error {

@@ -44,8 +44,10 @@ impl Step<'_> {
             let id = known.map_or_else(|| self.tx.keep_environment(&overrides), Ok)?;
             (job.overrides, admission.last_overrides) = (Some(id), Some((overrides, id)));
         }
-        if let Some(holder) = self.claim_key(&job, replace)? {
+        let key = self.claim_key(&job, replace)?;
+        if let Some(holder) = key.reused {
             self.garbage.extend(job.payload.and_then(|payload| payload.file));
+            self.pass_dependents_on(&key.dependents, holder)?;
             return Ok(holder);
         }
         self.christen(&mut job)?;
@@ -60,6 +62,9 @@ impl Step<'_> {
             Parent::Job(id) => id,
             Parent::Entry(entry) => admission.ids[entry],
         });
+        if let Some(replaced) = parents.clone().find(|parent| key.replaced.contains(parent)) {
+            return Err(Error::Refused(format!("the job cannot come after job {replaced}, which it replaces")));
+        }
         let fallen = self.link(&mut job, parents)?;
         self.insert(&mut job)?;
         if let Some((parent, can_return)) = fallen {
@@ -67,6 +72,7 @@ impl Step<'_> {
             self.withdraw(&mut job, format!("job {parent}, on which it depends, did not succeed"), is_revivable)?;
             self.events.push(Event::Job(JobEvent::new(Change::Cancelled, &job, self.now, None)));
         }
+        self.pass_dependents_on(&key.dependents, job.id)?;
         if job.filed_bytes() > 0 {
             self.check_size()?;
         }
@@ -89,49 +95,6 @@ impl Step<'_> {
             .try_for_each(|id| self.tx.add_environment_users(id, 1))?;
         self.place(job)?;
         self.tx.insert_job(job)
-    }
-
-    /// The job that already does this work under its key, if there is one.
-    fn claim_key(&mut self, job: &Job, replace: bool) -> Result<Option<JobId>> {
-        let Some(key) = &job.key else { return Ok(None) };
-        let Some(id) = self.tx.key_holder(key)? else { return Ok(None) };
-        let mut holder = self.tx.job(id)?;
-        let is_alike = (holder.environment, holder.lane, holder.priority, holder.policy, &holder.label)
-            == (job.environment, job.lane, job.priority, job.policy, &job.label);
-        let is_as_due = (holder.not_before, holder.expires_at) == (job.not_before, job.expires_at);
-        if self.is_uncalled(&holder) {
-            self.cancel_uncalled(&mut holder)?;
-        } else if holder.expires_at.is_some_and(|expiry| expiry <= self.now) {
-            self.expire(&mut holder)?;
-        } else if holder.fingerprint == job.fingerprint && (!replace || is_alike && is_as_due) {
-            if !is_alike {
-                let message = format!(
-                    "job {id} has this key, and keeps its own environment and flags; --replace would take over"
-                );
-                self.events.push(Event::Warning { message });
-            }
-            self.share(holder, job)?;
-            return Ok(Some(id));
-        } else if replace {
-            self.abandon(&mut holder, "replaced by a newer job with its key")?;
-        } else {
-            return Err(Error::Refused(format!(
-                "job {id} has the key '{key}' but does different work; add --replace to take over"
-            )));
-        }
-        Ok(None)
-    }
-
-    /// A job that is bound to its caller now has another user. It ends with the last of those that wait, or with none.
-    fn share(&self, mut holder: Job, newcomer: &Job) -> Result<()> {
-        match (holder.caller, newcomer.caller) {
-            (Some(first), Some(second)) if first != second => self.queue.join_callers(holder.id),
-            (Some(_), None) => {
-                holder.caller = None;
-                self.tx.update_job(&holder, (holder.stage, holder.lane))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Records the dependencies that are not met. Returns a parent that has failed or was cancelled, and whether

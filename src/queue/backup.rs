@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::{Duty, Queue};
-use crate::model::Result;
+use crate::model::{Result, limits};
 
 impl Queue {
     /// Writes an owner-only copy of the queue to `target` and `target.d`, which must not exist.
     ///
     /// The copy is the queue as of one instant, with its payloads and logs, and can be drained on its own. Work goes on meanwhile.
     pub fn backup(&self, target: impl AsRef<Path>) -> Result<()> {
+        limits::check_file_name(target.as_ref())?;
         // From here on, payload files and inbox files are left in place, since the copy may still need them.
         self.presence.share(Duty::BackingUp)?;
         self.raise_flag();

@@ -1,7 +1,7 @@
 //! Jobs of `padq run`, which their callers start themselves.
 
 use super::{Claim, Duty, Host, Queue, Report, Step};
-use crate::model::{Error, JobId, JobSpec, Lane, Result, Stage, Time, Work};
+use crate::model::{Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
 
 /// Where a caller's job stands.
 pub enum Caller {
@@ -18,6 +18,9 @@ impl Queue {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
         if matches!(spec.work, Work::Message(_)) {
             return invalid("a message is run by its handler, under a dispatcher; use `padq enqueue --wait`");
+        }
+        if spec.lane.is_some() {
+            return invalid("a `run` takes no slot, so it has no lane to choose");
         }
         if spec.key.is_some() {
             return invalid("a `run` is started by its own caller, so no other job can stand in for it under a key");
@@ -52,6 +55,8 @@ impl Queue {
     pub(crate) fn end_turn(&self, report: &Report) -> Result<bool> {
         self.write(|step| {
             step.finish(report)?;
+            // The caller hears of it through the exit code.
+            step.tx.forget_unreported(report.job)?;
             Ok(step.tx.stage_of(report.job)?.is_some_and(Stage::is_pending))
         })
     }
@@ -80,12 +85,30 @@ impl Queue {
         })
     }
 
+    /// Whether queued jobs are in this caller's way, and no dispatcher is live to run them.
+    pub(crate) fn waits_for_dispatcher(&self, id: JobId) -> Result<bool> {
+        self.read(|step| step.waits_for_dispatcher(&step.tx.job(id)?))
+    }
+
     pub(crate) fn is_stop_requested(&self, id: JobId) -> Result<bool> {
         self.read(|step| Ok(step.tx.running_attempt(id)?.is_some_and(|running| running.stop_requested)))
     }
 }
 
 impl Step<'_> {
+    pub(super) fn waits_for_dispatcher(&self, job: &Job) -> Result<bool> {
+        if !job.stage.is_pending() || !self.needs_dispatcher()? || self.queue.presence.others_do(Duty::Serving(job.id))
+        {
+            return Ok(false);
+        }
+        for blocker in self.in_way_of(job)? {
+            if self.tx.stage_of(blocker)?.is_some_and(Stage::is_pending) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn try_start(&mut self, id: JobId) -> Result<Caller> {
         if !self.catch_up(Time::EARLIEST)? {
             return Ok(Caller::Waiting(Some(self.now)));

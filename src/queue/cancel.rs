@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Queue, Step};
-use crate::model::{Change, Event, Job, JobEvent, JobId, Result, Selection, Stage, State};
+use crate::model::{Change, Job, JobEvent, JobId, Result, Selection, Stage, State};
 
 /// A job to which a request did not apply. The others went ahead.
 #[derive(Debug, Serialize)]
@@ -52,7 +52,12 @@ impl Queue {
                         step.notify(id);
                         result.stopping.push(id);
                     }
-                    Some(mut job) => result.cancelled.extend(step.abandon(&mut job, "on request")?),
+                    Some(mut job) => {
+                        if job.stage == Stage::Failed {
+                            step.tx.forget_unreported(id)?;
+                        }
+                        result.cancelled.extend(step.abandon(&mut job, "on request")?);
+                    }
                 }
             }
             result.cancelled.sort_unstable();
@@ -100,8 +105,7 @@ impl Step<'_> {
     /// Cancels a job on the queue's own account, and reports that.
     pub(super) fn drop_job(&mut self, job: &mut Job, change: Change, why: &str) -> Result<()> {
         let dependents_cancelled = self.abandon(job, why)?.len() as u64 - 1;
-        self.events.push(Event::Job(JobEvent { dependents_cancelled, ..JobEvent::new(change, job, self.now, None) }));
-        Ok(())
+        self.tell(JobEvent { dependents_cancelled, ..JobEvent::new(change, job, self.now, None) })
     }
 
     pub(super) fn withdraw(&mut self, job: &mut Job, why: String, is_revivable: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Queue, Step};
-use crate::model::{Error, Filter, IoContext, Result, Settings, State, limits, text};
+use crate::model::{Changes, Error, Filter, IoContext, Result, Settings, State, limits, text};
 
 /// The folders of `PATH.d` in which padq deletes files of its own accord.
 const OWN_FOLDERS: [&str; 4] = ["payloads", "flags", "logs", "pipes"];
@@ -14,7 +14,12 @@ const OWN_FOLDERS: [&str; 4] = ["payloads", "flags", "logs", "pipes"];
 impl Queue {
     /// Replaces the configuration with that of a TOML file. Live dispatchers follow at once.
     pub fn apply_config(&self, file: impl AsRef<Path>) -> Result<()> {
-        self.configure(Self::read_config(file.as_ref())?)
+        self.configure(Self::read_config(file.as_ref())?, false).map(drop)
+    }
+
+    /// Restores every default, and removes all handlers and clocks.
+    pub fn reset_config(&self) -> Result<()> {
+        self.configure(Settings::default(), false).map(drop)
     }
 
     pub(crate) fn read_config(file: &Path) -> Result<Settings> {
@@ -28,14 +33,24 @@ impl Queue {
             let line = content[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
             Error::Invalid(format!("{}: line {line}: this is not UTF-8; save the file as UTF-8", file.display()))
         })?;
+        if content.parse::<toml::Table>().is_ok_and(|table| table.is_empty()) {
+            return Err(Error::Invalid(format!(
+                "{} has no keys, so applying it would remove the whole configuration; `padq config reset` does that",
+                file.display()
+            )));
+        }
         // A pipe has no folder of its own.
         let folder = if file.is_file() { file.parent().unwrap_or(file).join(".") } else { ".".into() };
         let settings = Settings::parse(content, &folder.canonicalize().on_input(&folder)?);
         settings.map_err(|error| error.at(file.display()))
     }
 
-    pub(crate) fn configure(&self, settings: Settings) -> Result<()> {
-        self.write(|step| step.configure(settings))
+    pub(crate) fn configure(&self, settings: Settings, dry_run: bool) -> Result<Changes> {
+        self.write_unless(dry_run, |step| {
+            let before = step.settings.clone();
+            step.configure(settings)?;
+            Ok(Changes::between(&before, &step.settings))
+        })
     }
 
     /// Changes one key, such as `parallel` or `locks.gpu`. The value is TOML or plain text; empty restores the default.

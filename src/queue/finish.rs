@@ -2,7 +2,7 @@
 
 use super::{Report, Step};
 use crate::model::{
-    Attempt, Backoff, Change, Ending, Event, Job, JobEvent, JobId, Outcome, Pause, Result, Running, Scope, Span, Stage,
+    Attempt, Backoff, Change, Ending, Job, JobEvent, JobId, Outcome, Pause, Result, Running, Scope, Span, Stage,
     Verdict,
 };
 
@@ -51,8 +51,7 @@ impl Step<'_> {
             (Change::Failed, self.fail(&mut job)?)
         };
         let event = JobEvent::new(change, &job, self.now, Some(&attempt));
-        self.events.push(Event::Job(JobEvent { dependents_cancelled: dependents_cancelled as u64, ..event }));
-        Ok(())
+        self.tell(JobEvent { dependents_cancelled: dependents_cancelled as u64, ..event })
     }
 
     /// The job gives its padlocks back, and keeps its place in its source.
@@ -103,9 +102,10 @@ impl Step<'_> {
         self.shift(job, |step, job| {
             job.stage = stage;
             job.finished_at.get_or_insert(step.now);
-            (job.caller, job.key, job.fingerprint) = (None, None, None);
-            // A dependent that returns is still delayed, expiring or paused, as it was.
+            job.caller = None;
+            // A dependent that returns is still delayed, expiring or paused, and still has its key.
             if !job.is_revivable() {
+                (job.key, job.fingerprint) = (None, None);
                 (job.not_before, job.expires_at) = (None, None);
                 step.tx.remove_pause(Scope::Job, "", job.id)?;
             }

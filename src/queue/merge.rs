@@ -16,6 +16,7 @@ impl Queue {
             }
             if from != to {
                 step.merge(&from, &to)?;
+                step.refuse_cycles()?;
             }
             Ok(to)
         })
@@ -27,7 +28,10 @@ impl Step<'_> {
         self.tx.alias_source(from, to)?;
         for hold in self.tx.holds_of_source(from)? {
             self.tx.remove_pause(hold.scope, from, hold.job)?;
-            self.tx.add_pause(&Pause { target: to.into(), ..hold })?;
+            let standing = self.tx.find_pause(hold.scope, to, hold.job)?;
+            if standing.is_none_or(|standing| hold.outlasts(&standing)) {
+                self.tx.add_pause(&Pause { target: to.into(), ..hold })?;
+            }
         }
         for turn in self.tx.in_source(from, Turn::FIRST..=Turn::LAST, usize::MAX)? {
             let mut job = self.tx.job(turn.job())?;

@@ -16,12 +16,14 @@ mod copies;
 #[cfg(test)]
 mod costs;
 mod counted;
+mod cycles;
 mod doctor;
 mod draft;
 mod eligibility;
 mod finish;
 mod groups;
 mod import;
+mod keys;
 mod lines;
 mod logs;
 mod merge;
@@ -48,6 +50,7 @@ mod summary;
 mod task;
 mod timers;
 mod tracker;
+mod unreported;
 mod wanted;
 
 use std::cell::{Cell, RefCell};
@@ -74,9 +77,10 @@ pub(crate) use step::Step;
 pub use summary::{LaneSummary, Padlock, Place, QueueState, Summary};
 pub use task::Task;
 pub use tracker::Tracker;
+pub use unreported::Receipts;
 pub use wanted::Wanted;
 
-use crate::model::{Environment, EnvironmentId, Error, Event, JobId, Result, Settings, Time};
+use crate::model::{Environment, EnvironmentId, Error, Event, JobId, Result, Settings, Time, Token, limits};
 use crate::process::Marks;
 use crate::store::{Files, Store};
 
@@ -99,6 +103,8 @@ pub struct Queue {
     has_erased: Cell<bool>,
     /// The limit by which others know this process as a dispatcher.
     shown_limit: Cell<u32>,
+    /// See [`Queue::set_reporter`].
+    reporter: Cell<Option<Token>>,
     /// Stands in for the system clock.
     fixed_time: Cell<Option<Time>>,
     was_created: bool,
@@ -125,6 +131,7 @@ impl Queue {
     }
 
     pub(crate) fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        limits::check_file_name(path.as_ref())?;
         let Some(store) = Store::open(path.as_ref())? else { return Ok(None) };
         let presence = Presence::new(&store)?;
         Self::new(store, presence).map(Some)
@@ -149,6 +156,7 @@ impl Queue {
             has_flag: Cell::new(false),
             has_erased: Cell::new(false),
             shown_limit: Cell::new(0),
+            reporter: Cell::new(None),
             fixed_time: Cell::new(None),
             was_created: false,
         };

@@ -55,6 +55,11 @@ impl Queue {
     /// Returns the running jobs that the pause covers.
     pub fn pause(&self, target: &PauseTarget, reason: Option<&str>, length: Option<Span>) -> Result<Vec<JobId>> {
         reason.map_or(Ok(()), |reason| limits::check_text("reason", reason))?;
+        if length == Some(Span::ZERO) {
+            return Err(Error::Invalid(
+                "a pause of no length would end at once; leave the length out for no end".into(),
+            ));
+        }
         self.write(|step| {
             let pauses = step.pauses_for(target)?;
             let mut running = Vec::new();
@@ -70,10 +75,9 @@ impl Queue {
                     return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
                 }
                 let ends_at = length.map(|length| step.now + length);
-                let lasts = |pause: &Pause| pause.ends_at.unwrap_or(Time::NEVER);
                 let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
                 match step.tx.find_pause(new.scope, &new.target, new.job)? {
-                    Some(old) if lasts(&old) > lasts(&new) => {
+                    Some(old) if old.outlasts(&new) => {
                         step.events
                             .push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
                     }

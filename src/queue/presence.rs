@@ -45,6 +45,8 @@ pub enum Duty {
     Filling(u32),
     Living(Token),
     Dispatching(Token),
+    /// This dispatcher claims no more: it is stopping, or suspended.
+    Resting(Token),
     /// The caller that waits for this job has a dispatcher of its own for it.
     Serving(JobId),
     /// Its preview is running.
@@ -86,7 +88,9 @@ impl Duty {
             Self::Stalling(job) => 7 * TOKENS + job.0,
             Self::Needed(job) => 8 * TOKENS + job.0,
             Self::Unprinted(time) => 9 * TOKENS + (time.0 / 1000).clamp(0, TOKENS - 1),
-            Self::Unread(job, attempt) => 10 * TOKENS + (job.0 << 16) + i64::from(attempt.min(u16::MAX.into())),
+            Self::Resting(token) => 10 * TOKENS + token.0,
+            Self::Unread(job, attempt) => 11 * TOKENS + (job.0 << 16) + i64::from(attempt.min(u16::MAX.into())),
+            // This one is in the signals file, so its numbers do not clash with those above.
             Self::Attempt(job, attempt) => 8 * TOKENS + (job.0 << 16) + i64::from(attempt as u16),
         }
     }
@@ -222,12 +226,16 @@ impl Presence {
         let lanes = Lane::DISPATCHED.map(Duty::Claiming);
         lanes.into_iter().chain([Duty::ClaimingAll, Duty::Collecting]).for_each(|duty| self.give_up(duty));
         self.give_up_all(Duty::Serving);
+        // Without this mark it is merely counted as claiming.
+        let _ = self.share(Duty::Resting(self.token));
     }
 
     pub fn end_dispatching(&self) {
         self.stop_claiming();
         self.marks().release(Duty::Filling(0).mark()..Duty::Filling(u32::MAX).mark() + 1);
-        [Duty::Previewing, Duty::Dispatching(self.token)].into_iter().for_each(|duty| self.give_up(duty));
+        for duty in [Duty::Previewing, Duty::Dispatching(self.token), Duty::Resting(self.token)] {
+            self.give_up(duty);
+        }
     }
 
     pub fn others_do(&self, duty: Duty) -> bool {
@@ -248,7 +256,15 @@ impl Presence {
     }
 
     pub fn other_dispatchers(&self) -> usize {
-        self.marks().held(Duty::Dispatching(Token(0)).mark()..Duty::Dispatching(Token(TOKENS)).mark()).len()
+        self.count_others(Duty::Dispatching)
+    }
+
+    pub fn other_claiming_dispatchers(&self) -> usize {
+        self.other_dispatchers().saturating_sub(self.count_others(Duty::Resting))
+    }
+
+    fn count_others(&self, duty: fn(Token) -> Duty) -> usize {
+        self.marks().held(duty(Token(0)).mark()..duty(Token(TOKENS)).mark()).len()
     }
 
     /// A descriptor that keeps a mark for as long as any process has it, visibly to this one too. It cannot be written through.

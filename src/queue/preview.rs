@@ -3,9 +3,7 @@
 use strum::VariantArray;
 
 use super::{Claimant, Step, Task};
-use crate::model::{
-    Change, Error, Event, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits,
-};
+use crate::model::{Change, Error, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits};
 use crate::store::{PayloadSource, Tally};
 
 /// What a preview printed, or why it failed.
@@ -83,8 +81,7 @@ impl Step<'_> {
                 job.note = Some(format!("its preview failed {} times: {error}", failures + 1));
                 let dependents_cancelled = self.fail(&mut job)? as u64;
                 let event = JobEvent::new(Change::Failed, &job, self.now, None);
-                self.events.push(Event::Job(JobEvent { dependents_cancelled, ..event }));
-                return Ok(());
+                return self.tell(JobEvent { dependents_cancelled, ..event });
             }
         }
         self.settle(&mut job)

@@ -47,7 +47,9 @@ impl Step<'_> {
         let remark = match job.expires_at {
             _ if self.is_uncalled(job) => "; its caller has ended, so it will be cancelled",
             Some(expiry) if expiry <= self.now => "; it has expired, so it will be cancelled",
-            _ if job.is_run_by_caller() && self.needs_dispatcher()? => "; no dispatcher is live, so run `padq drain`",
+            _ if job.is_run_by_caller() && self.waits_for_dispatcher(job)? => {
+                "; no dispatcher is live, so run `padq drain`, or add --drain to this `padq run`"
+            }
             _ => "",
         };
         Ok(Reason { kind, text: text + remark })

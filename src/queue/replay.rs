@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Queue, Refusal, Step};
-use crate::model::{Job, JobId, Line, Mode, Result, Selection, Stage, State, Turn};
+use crate::model::{Error, Event, Job, JobId, Line, Mode, Result, Selection, Stage, State, Turn};
 
 /// What [`Queue::replay_failed`] did.
 #[derive(Debug, Default, Serialize)]
@@ -22,40 +22,64 @@ impl Queue {
     ///
     /// A job that a later one of its source has overtaken is refused unless `out_of_order`.
     pub fn replay_failed(&self, selection: &Selection, out_of_order: bool, dry_run: bool) -> Result<Replayed> {
+        if let Selection::Matching(filter) = selection
+            && let Some(state) = filter.states.iter().find(|state| !matches!(state, State::Failed | State::Cancelled))
+        {
+            return Err(Error::Invalid(format!("a {state} job cannot be replayed; leave that state out")));
+        }
         self.write_unless(dry_run, |step| {
-            let mut result = Replayed::default();
             let named = step.select(selection, &[State::Failed])?;
-            let by_id = matches!(selection, Selection::Ids(_));
-            // In id order, each job's parents have had their turn before it.
-            let mut candidates: BTreeSet<JobId> = named.iter().copied().collect();
-            while let Some(id) = candidates.pop_first() {
-                let must_answer = by_id && named.binary_search(&id).is_ok();
-                let mut refuse = |reason| result.refused.push(Refusal { id, reason });
-                let Some(mut job) = step.tx.find_job(id)? else {
-                    refuse(id.unknown().to_string());
-                    continue;
-                };
-                if let Some(reason) = step.why_not_replayable(&job)? {
-                    must_answer.then(|| refuse(reason));
-                    continue;
-                }
-                job.source = job.source.map(|source| step.tx.resolve_source(source)).transpose()?;
-                if !out_of_order && let Some(later) = step.overtaker(&job)? {
-                    refuse(format!(
-                        "job {id} was overtaken by job {later} of its source; add --out-of-order to replay it anyway"
-                    ));
-                    continue;
-                }
-                step.revive(&mut job)?;
-                result.replayed.push(id);
-                candidates.extend(step.tx.dependents(id, usize::MAX)?);
-            }
+            let must_answer = if matches!(selection, Selection::Ids(_)) { named.as_slice() } else { &[] };
+            let result = step.replay(&named, must_answer, out_of_order)?;
+            step.refuse_cycles()?;
             Ok(result)
         })
     }
 }
 
 impl Step<'_> {
+    /// Brings back those of these dependents that no longer wait for a fallen job, and theirs.
+    pub(super) fn bring_back(&mut self, dependents: &[JobId]) -> Result<()> {
+        for Refusal { reason, .. } in self.replay(dependents, &[], false)?.refused {
+            self.events.push(Event::Warning { message: reason });
+        }
+        Ok(())
+    }
+
+    /// A job that cannot be replayed is refused only if it is in `must_answer`, which is in id order.
+    fn replay(&mut self, ids: &[JobId], must_answer: &[JobId], out_of_order: bool) -> Result<Replayed> {
+        let mut result = Replayed::default();
+        // A job is looked at again whenever one of its parents returns.
+        let mut candidates: BTreeSet<JobId> = ids.iter().copied().collect();
+        while let Some(id) = candidates.pop_first() {
+            let mut refuse = |reason| result.refused.push(Refusal { id, reason });
+            let Some(mut job) = self.tx.find_job(id)? else {
+                refuse(id.unknown().to_string());
+                continue;
+            };
+            if let Some(reason) = self.why_not_replayable(&job)? {
+                if must_answer.binary_search(&id).is_ok() {
+                    refuse(reason);
+                }
+                continue;
+            }
+            job.source = job.source.map(|source| self.tx.resolve_source(source)).transpose()?;
+            if !out_of_order && let Some(later) = self.overtaker(&job)? {
+                refuse(format!(
+                    "job {id} was overtaken by job {later} of its source; `padq replay-failed {id} --out-of-order` \
+                     replays it anyway"
+                ));
+                continue;
+            }
+            self.revive(&mut job)?;
+            result.replayed.push(id);
+            candidates.extend(self.tx.dependents(id, usize::MAX)?);
+        }
+        result.replayed.sort_unstable();
+        result.refused.retain(|refusal| result.replayed.binary_search(&refusal.id).is_err());
+        Ok(result)
+    }
+
     fn why_not_replayable(&self, job: &Job) -> Result<Option<String>> {
         let id = job.id;
         Ok(if job.stage == Stage::Failed && job.is_run_by_caller() {
@@ -107,6 +131,9 @@ impl Step<'_> {
     }
 
     fn revive(&mut self, job: &mut Job) -> Result<()> {
+        if job.stage == Stage::Failed {
+            self.tx.forget_unreported(job.id)?;
+        }
         (job.failures, job.outages, job.has_cooled) = (0, 0, false);
         (job.note, job.finished_at) = (None, None);
         job.not_before = job.not_before.filter(|due| *due > self.now);

@@ -28,7 +28,8 @@ impl Queue {
                     )));
                 }
             }
-            ids.into_iter().try_for_each(|id| step.renumber(&mut step.tx.job(id)?, |job| job.priority = priority))
+            ids.into_iter().try_for_each(|id| step.renumber(&mut step.tx.job(id)?, |job| job.priority = priority))?;
+            step.refuse_cycles()
         })
     }
 }

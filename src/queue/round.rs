@@ -94,6 +94,7 @@ impl Queue {
     }
 
     pub(crate) fn show_lanes(&self, lanes: &[Lane]) -> Result<()> {
+        self.presence.give_up(Duty::Resting(self.presence.token()));
         let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Duty::ClaimingAll);
         lanes.iter().map(|&lane| Duty::Claiming(lane)).chain(all).try_for_each(|duty| self.presence.share(duty))
     }

@@ -25,6 +25,8 @@ pub struct Stats {
     pub until: Time,
     pub state: QueueState,
     pub dispatchers: usize,
+    /// How many of them claim jobs. The others are stopping or suspended.
+    pub claiming_dispatchers: usize,
     /// All jobs in the queue, whenever they finished.
     pub counts: BTreeMap<State, u64>,
     /// Lanes in their usual order; sources and subjects with the deepest and most failing first.
@@ -95,7 +97,18 @@ impl Queue {
             }
             let (state, dispatchers, counts) =
                 (step.state()?, self.presence.other_dispatchers(), step.counts(Lane::VARIANTS));
-            Ok(Stats { by, since, until: step.now, state, dispatchers, counts, groups, finished_over_time })
+            let claiming_dispatchers = self.presence.other_claiming_dispatchers();
+            Ok(Stats {
+                by,
+                since,
+                until: step.now,
+                state,
+                dispatchers,
+                claiming_dispatchers,
+                counts,
+                groups,
+                finished_over_time,
+            })
         })
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::reason::describe;
-use super::{Queue, Step, Tracker, Window};
+use super::{Duty, Queue, Step, Tracker, Window};
 use crate::model::{JobId, Lane, Line, Mode, Result, Scope, Stage, State, Time, Turn};
 use crate::store::Tally;
 
@@ -31,6 +31,8 @@ pub struct Summary {
     pub state: QueueState,
     /// How many dispatchers are live.
     pub dispatchers: usize,
+    /// How many of them claim jobs. The others are stopping or suspended.
+    pub claiming_dispatchers: usize,
     /// The configured number of slots.
     pub parallel: u32,
     /// Jobs by state.
@@ -39,7 +41,7 @@ pub struct Summary {
     pub lanes: BTreeMap<Lane, LaneSummary>,
     /// Bytes in the payload files of unfinished jobs, which `max_queue_size` caps.
     pub payload_bytes: u64,
-    /// Whether there is work that only a dispatcher can move on, and none is live.
+    /// Whether there is work that only a dispatcher can move on, and none claims it.
     pub needs_dispatcher: bool,
     /// The pauses and holds in force, in words.
     pub pauses: Vec<String>,
@@ -123,12 +125,24 @@ impl Step<'_> {
         })
     }
 
-    /// Whether queued jobs could start, and no dispatcher is live to start them.
+    /// Whether queued jobs could start, and no dispatcher claims them.
     pub(super) fn needs_dispatcher(&self) -> Result<bool> {
-        let has_work = self.tx.count_in([Stage::Ready, Stage::Previewing], &Lane::DISPATCHED) > 0
-            || self.tx.count_in([Stage::Parked], &Lane::DISPATCHED) > 0 && !self.tx.has(Stage::Running)
-            || self.tx.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
-        Ok(has_work && self.stoppage()?.is_none() && self.queue.presence.other_dispatchers() == 0)
+        if self.stoppage()?.is_some() {
+            return Ok(false);
+        }
+        let presence = &self.queue.presence;
+        let mut stages = vec![Stage::Ready, Stage::Previewing];
+        if !self.tx.has(Stage::Running) {
+            stages.push(Stage::Parked);
+        }
+        for lane in Lane::DISPATCHED.into_iter().filter(|lane| !presence.others_do(Duty::Claiming(*lane))) {
+            let first = self.tx.first_pending(stages.iter().copied(), &[lane], 1)?;
+            if first.iter().any(|turn| !presence.others_do(Duty::Serving(turn.job()))) {
+                return Ok(true);
+            }
+        }
+        let has_due_timer = self.tx.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
+        Ok(has_due_timer && presence.other_claiming_dispatchers() == 0)
     }
 
     fn summary(&self) -> Result<Summary> {
@@ -143,6 +157,7 @@ impl Step<'_> {
         Ok(Summary {
             state,
             dispatchers,
+            claiming_dispatchers: self.queue.presence.other_claiming_dispatchers(),
             parallel: self.settings.parallel.get(),
             counts: self.counts(Lane::VARIANTS),
             lanes: lanes.collect(),

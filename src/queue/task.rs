@@ -122,9 +122,10 @@ impl Task {
     /// The variables by which the processes of one attempt can be told from all others.
     pub fn identity(queue: &Path, job: JobId, attempt: u32) -> Environment {
         let mut identity = Environment::default();
-        identity.set("PADQ_QUEUE", queue);
-        identity.set("PADQ_JOB_ID", job.to_string());
-        identity.set("PADQ_ATTEMPT", attempt.to_string());
+        let [queue_name, job_name, attempt_name] = Environment::IDENTITY;
+        identity.set(queue_name, queue);
+        identity.set(job_name, job.to_string());
+        identity.set(attempt_name, attempt.to_string());
         identity
     }
 }

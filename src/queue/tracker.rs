@@ -99,6 +99,25 @@ impl Queue {
         self.read(|step| step.matching(filter.clone(), limit))
     }
 
+    /// A name in this filter that no stored job has, in words.
+    pub(crate) fn unknown_name(&self, filter: &Filter) -> Result<Option<String>> {
+        let Filter { label, source, subject, lock, .. } = filter;
+        let by_one_name = [
+            ("label", label, Filter { label: label.clone(), ..Filter::default() }),
+            ("source", source, Filter { source: source.clone(), ..Filter::default() }),
+            ("subject", subject, Filter { subject: subject.clone(), ..Filter::default() }),
+            ("padlock", lock, Filter { lock: lock.clone(), ..Filter::default() }),
+        ];
+        for (what, name, filter) in by_one_name {
+            if let Some(name) = name
+                && self.list(&filter, 1)?.is_empty()
+            {
+                return Ok(Some(format!("the {what} '{name}'")));
+            }
+        }
+        Ok(None)
+    }
+
     /// A job's latest attempts that have ended, oldest first.
     pub fn attempts(&self, id: JobId, limit: usize) -> Result<Vec<Attempt>> {
         self.read(|step| step.tx.attempts(id, limit))

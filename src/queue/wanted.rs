@@ -148,7 +148,7 @@ impl Step<'_> {
     }
 
     /// Some of the jobs that must start or end before this one can start.
-    fn in_way_of(&self, job: &Job) -> Result<Vec<JobId>> {
+    pub(super) fn in_way_of(&self, job: &Job) -> Result<Vec<JobId>> {
         let mut blockers = Vec::new();
         for (enough, others) in self.awaited(job)? {
             if others.len() >= enough {

@@ -1,29 +1,8 @@
 //! Clocks, their firings and their skips.
 
-use std::fmt::Debug;
-
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::Tx;
+use super::values::Json;
 use crate::model::{Firing, Hands, JobId, Result, Skip, Time};
-
-struct Json<T>(T);
-
-impl<T: Serialize + Debug> ToSql for Json<T> {
-    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
-        serde_json::to_string(&self.0)
-            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
-            .to_sql(assign)
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
-    }
-}
 
 impl Tx<'_> {
     pub fn hands(&self, clock: &str) -> Result<Option<Hands>> {

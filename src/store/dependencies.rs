@@ -30,6 +30,10 @@ impl Tx<'_> {
         self.some("SELECT child FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent], limit)
     }
 
+    pub fn parents_of_older_jobs(&self) -> Result<Vec<JobId>> {
+        self.values("SELECT DISTINCT parent FROM dependencies INDEXED BY followers WHERE child < parent", [])
+    }
+
     pub fn forget_dependents(&self, parent: JobId) -> Result<()> {
         self.run("DELETE FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent]).map(drop)
     }

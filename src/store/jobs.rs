@@ -28,6 +28,11 @@ impl Tx<'_> {
         JobId(self.add_to(Tally::LastJob, 1))
     }
 
+    /// What [`Self::next_job_id`] will give.
+    pub fn upcoming_job_id(&self) -> JobId {
+        JobId(self.tally(Tally::LastJob) + 1)
+    }
+
     pub fn insert_job(&self, job: &Job) -> Result<()> {
         let (policy, payload) = (&job.policy, job.payload.as_ref());
         let payload_hash = payload.and_then(|payload| payload.hash).map(u64::cast_signed);
@@ -104,9 +109,14 @@ impl Tx<'_> {
         }
     }
 
-    /// The job that has this key and has not started.
+    /// These are pending, or are cancelled dependents that can return.
+    pub fn jobs_with_key(&self, key: &str) -> Result<Vec<JobId>> {
+        self.values("SELECT id FROM jobs INDEXED BY keyed WHERE key = ?", [key])
+    }
+
+    /// The pending job that has this key and has not started.
     pub fn key_holder(&self, key: &str) -> Result<Option<JobId>> {
-        self.value("SELECT id FROM jobs INDEXED BY keyed WHERE key = ?", [key])
+        self.value("SELECT id FROM jobs INDEXED BY keyed WHERE key = ? AND finished_at IS NULL", [key])
     }
 
     /// Each process on which unstarted jobs depend, once.

@@ -33,6 +33,7 @@ mod sources;
 mod staging;
 mod tallies;
 mod transaction;
+mod unreported;
 mod upgrade;
 mod upkeep;
 mod values;

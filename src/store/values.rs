@@ -1,6 +1,10 @@
 //! How the model's types are stored.
 
+use std::fmt::Debug;
+
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::model::{
     Argv, Backoff, BootId, EnvironmentId, JobId, Lane, Line, Mode, Need, Origin, Outcome, Preview, Scope, SignalsId,
@@ -81,5 +85,22 @@ impl FromSql for Needs {
             needs.push(Need { line: Line(line.into()), mode, derived: matches!(digit, "2" | "3") });
         }
         Ok(Self(needs))
+    }
+}
+
+/// A value that is stored as JSON text.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize + Debug> ToSql for Json<T> {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .to_sql(assign)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
     }
 }

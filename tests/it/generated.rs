@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::support::Sandbox;
 
@@ -10,7 +10,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The date of the release, which every page shows.
 const DATE: &str = "2027-01-02";
 
-fn compare(folder: &str, expected: &BTreeMap<String, String>) -> PathBuf {
+fn compare(folder: &str, expected: &BTreeMap<String, String>) {
     let folder = Path::new(ROOT).join(folder);
     if std::env::var_os("PADQ_REGENERATE").is_some() {
         fs::remove_dir_all(&folder).and_then(|()| fs::create_dir(&folder)).unwrap();
@@ -20,13 +20,11 @@ fn compare(folder: &str, expected: &BTreeMap<String, String>) -> PathBuf {
         |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
     let found: BTreeMap<_, _> = fs::read_dir(&folder).unwrap().map(|entry| read(entry.unwrap())).collect();
     assert!(found == *expected, "{} has drifted; run `PADQ_REGENERATE=1 cargo test generated`", folder.display());
-    folder
 }
 
-/// Runs a checker, if it is installed. `.ci/run` installs them all.
-fn lint(program: &str, arguments: &str, folder: &Path) {
-    let script = format!("command -v {program} >/dev/null || exit 0; cd \"$FOLDER\"; {program} {arguments}");
-    let finished = Sandbox::new().shell(&script).env("FOLDER", folder).exits(0);
+fn lint(folder: &str, command: &str) {
+    let script = format!("cd \"$FOLDER\"; {command}");
+    let finished = Sandbox::new().shell(&script).env("FOLDER", Path::new(ROOT).join(folder)).exits(0);
     assert_eq!(finished.stdout + &finished.stderr, "");
 }
 
@@ -71,22 +69,33 @@ fn closing_sections(help: &str) -> String {
 }
 
 #[test]
-fn the_man_pages_are_current_and_clean() {
+fn the_man_pages_are_current() {
     let mut command = padq::cli::command().disable_help_subcommand(true);
     command.build();
     let mut pages = BTreeMap::new();
     add_pages(&command, &mut pages);
     assert!(pages["padq-enqueue.1"].contains("shared\\-lock"));
-    lint("mandoc", "-T lint -W warning *.1", &compare("man", &pages));
+    compare("man", &pages);
 }
 
 #[test]
-fn the_completions_are_current_and_their_shells_can_read_them() {
+fn the_completions_are_current() {
     let sandbox = Sandbox::new();
     let files = [("bash", "padq.bash"), ("zsh", "_padq"), ("fish", "padq.fish")];
     let scripts =
         BTreeMap::from(files.map(|(shell, file)| (file.to_owned(), sandbox.ok(&format!("completions {shell}")))));
     assert!(scripts.values().all(|script| script.contains("shared-lock")));
-    let folder = compare("completions", &scripts);
-    files.iter().for_each(|(shell, file)| lint(shell, &format!("-n {file}"), &folder));
+    compare("completions", &scripts);
+}
+
+#[test]
+#[ignore = "needs mandoc"]
+fn the_man_pages_are_clean() {
+    lint("man", "mandoc -T lint -W warning *.1");
+}
+
+#[test]
+#[ignore = "needs zsh and fish"]
+fn each_shell_can_read_its_completions() {
+    lint("completions", "bash -n padq.bash; zsh -n _padq; fish -n padq.fish");
 }

@@ -59,7 +59,8 @@ impl<'a> DispatcherProcess<'a> {
     ) -> Result<Self> {
         let presence = queue.presence();
         let printer = if prints_logs { Some(presence.token()) } else { None };
-        request.options.starter = Some(Starter { hosts: queue.host_ids()?, init: presence.init(), printer });
+        let reporter = if request.options.wanted.is_none() { Some(presence.token()) } else { None };
+        request.options.starter = Some(Starter { hosts: queue.host_ids()?, init: presence.init(), printer, reporter });
         let start = || {
             let (socket, theirs) = UnixStream::pair()?;
             let reporting = report_signals(&socket);

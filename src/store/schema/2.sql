@@ -17,6 +17,14 @@ ALTER TABLE running ADD COLUMN handler_changed INTEGER NOT NULL DEFAULT 0;
 -- delivery  tells an inbox file from a later one with the same name, time and bytes; NULL if that cannot be told
 ALTER TABLE imports ADD COLUMN delivery INTEGER;
 
+-- Failures that nobody has reported yet, as JSON: see `JobEvent`. A row may outlive its job.
+-- reporter  the drain that is about to; since: when it became that drain's
+CREATE TABLE unreported (job INTEGER PRIMARY KEY, reporter INTEGER, since INTEGER NOT NULL, event TEXT NOT NULL);
+
+-- Dependents that follow a newer job, because that has replaced their parent. Only these can be part of a cycle.
+-- A job's `key` now also stays while it is a cancelled dependent that can return, so that it can be replaced.
+CREATE INDEX followers ON dependencies (parent) WHERE child < parent;
+
 -- The queue's identity: see `Tally::QueueId`.
 INSERT INTO tallies (name, value) VALUES (10, random() & 0x7fffffffffffffff);
 

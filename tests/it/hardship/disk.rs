@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::is_allowed;
 use crate::support::{Call, Sandbox, Started};
 
 /// A tmpfs at `disk`, in a mount namespace that ends with its holder.
@@ -16,16 +15,13 @@ pub struct Disk<'a> {
 }
 
 impl<'a> Disk<'a> {
-    /// `None` where the machine forbids it.
-    pub fn mount(sandbox: &'a Sandbox) -> Option<Self> {
+    pub fn mount(sandbox: &'a Sandbox) -> Self {
         fs::create_dir(sandbox.path("disk")).unwrap();
         let mount = "mount -t tmpfs -o size=4m,nr_inodes=200 none disk";
-        is_allowed(sandbox, "a mount namespace", &format!("unshare -Urm {mount}")).then(|| {
-            let holder =
-                sandbox.shell(&format!("exec unshare -Urm sh -ec '{mount}; echo ready; exec sleep 600'")).start();
-            holder.await_stdout("ready");
-            Self { sandbox, holder }
-        })
+        sandbox.shell(&format!("unshare -Urm {mount}")).exits(0);
+        let holder = sandbox.shell(&format!("exec unshare -Urm sh -ec '{mount}; echo ready; exec sleep 600'")).start();
+        holder.await_stdout("ready");
+        Self { sandbox, holder }
     }
 
     /// Calls padq on the queue `disk/q.db`. A shell reads `arguments`.

@@ -4,9 +4,10 @@ use super::disk::Disk;
 use crate::support::{Sandbox, until};
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn on_a_full_disk_writers_exit_75_and_store_nothing_while_readers_work() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     sandbox.write("payload", "x".repeat(100_000));
     sandbox.write("list", "item\n".repeat(100));
     disk.ok("enqueue -- ./job a");
@@ -40,9 +41,10 @@ fn on_a_full_disk_writers_exit_75_and_store_nothing_while_readers_work() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn however_little_room_is_left_a_job_is_stored_whole_or_not_at_all() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     sandbox.write("payload", "x".repeat(10_000));
     let (mut stored, mut refused) = (Vec::new(), 0);
     // The first rounds run out of room while they create the queue.
@@ -65,9 +67,10 @@ fn however_little_room_is_left_a_job_is_stored_whole_or_not_at_all() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn a_disk_without_inodes_is_full_too() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     disk.ok("enqueue -- true");
     disk.use_up_inodes();
     disk.padq("enqueue -- true").exits(75).says("free some space");
@@ -76,9 +79,10 @@ fn a_disk_without_inodes_is_full_too() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn a_drain_keeps_its_result_and_starts_nothing_until_space_returns() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     sandbox.hold("a");
     disk.ok("enqueue -- ./job a");
     disk.ok("enqueue -- ./job b");
@@ -98,9 +102,10 @@ fn a_drain_keeps_its_result_and_starts_nothing_until_space_returns() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn a_run_that_cannot_record_its_end_gives_its_code_and_keeps_no_padlock() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     sandbox.hold("a");
     let run = disk.padq("run --lock db -c './job a; exit 7'").start();
     sandbox.await_trace("+a");
@@ -114,9 +119,10 @@ fn a_run_that_cannot_record_its_end_gives_its_code_and_keeps_no_padlock() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn a_job_waits_for_room_for_its_output_and_that_wait_does_not_count_against_its_timeout() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     sandbox.hold("a");
     disk.ok("enqueue --timeout 3s -c './job a; seq 100000'");
     let drain = disk.padq("drain").start();
@@ -132,9 +138,10 @@ fn a_job_waits_for_room_for_its_output_and_that_wait_does_not_count_against_its_
 }
 
 #[test]
+#[ignore = "needs a mount namespace"]
 fn prune_frees_a_disk_that_a_log_has_filled() {
     let sandbox = Sandbox::new();
-    let Some(disk) = Disk::mount(&sandbox) else { return };
+    let disk = Disk::mount(&sandbox);
     disk.ok("enqueue --wait --drain -- true");
     disk.fill_with("q.db.d/logs/0/1.1.log");
     disk.padq("enqueue -- true").exits(75);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::users::{as_user, can_change_user, shared_sandbox};
+use crate::support::users::{as_user, shared_sandbox};
 use crate::support::{Call, Sandbox};
 
 #[track_caller]
@@ -22,11 +22,9 @@ fn with_few_descriptors_a_drain_runs_fewer_jobs_at_once_and_says_so_once() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn with_few_processes_a_drain_leaves_its_jobs_room_to_fork() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     let script = "seq 40 | padq enqueue --each - -c 'sleep 0.1 | cat' > /dev/null
                   prlimit --nproc=40 padq drain -q -j 40; padq list --json";
     // A user of its own, since the limit counts all of a user's processes.
@@ -74,11 +72,9 @@ fn a_quota_error_is_waited_out_and_loses_no_result() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_folder_that_cannot_be_written_fails_no_job_and_doctor_names_it() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     let padq = |script: &str| as_user(&sandbox, Some(61101), "home/q.db", script);
     padq("padq enqueue --wait --drain true; padq enqueue true; chmod 500 home/q.db.d/pipes").exits(0);
     padq("padq drain").exits(75).says("q.db.d/pipes/");

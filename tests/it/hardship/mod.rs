@@ -17,7 +17,7 @@ mod write_lock;
 
 use rusqlite::Connection;
 
-use crate::support::{Sandbox, is_allowed};
+use crate::support::Sandbox;
 
 /// Another program's connection to a database in the sandbox.
 fn connect(sandbox: &Sandbox, name: &str) -> Connection {

@@ -19,6 +19,7 @@ fn padq_with_file_on(sandbox: &Sandbox, magic: u64, file: &str, arguments: &str)
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_queue_on_a_network_file_system_or_an_unknown_fuse_mount_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.enqueue("true");
@@ -27,6 +28,7 @@ fn a_queue_on_a_network_file_system_or_an_unknown_fuse_mount_is_refused() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn an_inbox_whose_file_system_refuses_leases_does_not_stall() {
     for magic in [NFS, SMB, FUSE] {
         let sandbox = Sandbox::configured("[inbox]\nwatch = ['share']\n[handler.nse]\ncommand = 'true'");

@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use crate::support::Sandbox;
-use crate::support::users::{MEMBER, OWNER, STRANGER, TEAM, as_user, can_change_user, shared_sandbox};
+use crate::support::users::{MEMBER, OWNER, STRANGER, TEAM, as_user, shared_sandbox};
 
 /// Makes every kind of file that a queue has. A job lists the folder while the write-ahead log is there.
 const WORK: &str = "
@@ -28,7 +28,7 @@ fn everything_is_owner_only_whatever_the_umask() {
     for umask in ["000", "277", "777"] {
         let sandbox = shared_sandbox();
         // Root would not notice a file that its owner cannot use.
-        let user = (rustix::process::geteuid().is_root() && can_change_user(&sandbox)).then_some(OWNER);
+        let user = rustix::process::geteuid().is_root().then_some(OWNER);
         let script = format!("umask {umask}; {WORK}; padq backup home/new/copy.db; padq logs 2");
         as_user(&sandbox, user, "home/state/padq/q.db", &script).exits(0).prints("600\n600\n");
         for folder in ["payloads", "copies", "bad", "logs", "inbox/Bad"] {
@@ -53,11 +53,9 @@ fn the_other_files_follow_the_queue_file_but_nobody_may_only_read() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn members_of_the_group_share_a_queue_and_nobody_else_does() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     let call = |user: u32, script: &str| as_user(&sandbox, Some(user), "home/q.db", &format!("umask 077; {script}"));
     call(OWNER, "padq enqueue --payload-file payload -c 'cmp - payload; id -u'").exits(0);
     call(MEMBER, "padq status").exits(74).says("q.db");
@@ -79,11 +77,9 @@ fn members_of_the_group_share_a_queue_and_nobody_else_does() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn members_who_open_an_idle_queue_at_the_same_moment_all_get_in() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     let call = |user: u32, script: &str| as_user(&sandbox, Some(user), "home/q.db", &format!("umask 077; {script}"));
     call(OWNER, &format!("padq enqueue -- true; chgrp {TEAM} home/q.db; chmod g+rw home/q.db; padq status")).exits(0);
     let racers = [OWNER, MEMBER].map(|user| call(user, "for n in $(seq 100); do padq enqueue -- true; done").start());
@@ -94,11 +90,9 @@ fn members_who_open_an_idle_queue_at_the_same_moment_all_get_in() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn root_leaves_nothing_in_a_users_queue_that_the_user_cannot_use() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     as_user(&sandbox, Some(OWNER), "home/q.db", "padq enqueue -- true").exits(0);
     as_user(&sandbox, None, "home/q.db", WORK).exits(0);
     for file in sandbox.files("home").iter().filter(|file| !file.ends_with("junk.nse")) {
@@ -108,11 +102,9 @@ fn root_leaves_nothing_in_a_users_queue_that_the_user_cannot_use() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn root_gives_a_user_nothing_through_a_link_in_their_queue() {
     let sandbox = shared_sandbox();
-    if !can_change_user(&sandbox) {
-        return;
-    }
     sandbox.write("roots/secret", "");
     as_user(&sandbox, Some(OWNER), "home/q.db", "padq pause; rm -r home/q.db.d; ln -s ../roots home/q.db.d").exits(0);
     as_user(&sandbox, None, "home/q.db", "padq status").exits(0);

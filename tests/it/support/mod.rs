@@ -46,7 +46,7 @@ impl Sandbox {
 
     pub fn configure(&self, toml: &str) {
         self.write("padq.toml", toml);
-        self.ok("config apply padq.toml");
+        self.ok(if toml.trim().is_empty() { "config reset" } else { "config apply padq.toml" });
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -222,15 +222,4 @@ pub fn children(parent: i32) -> Vec<i32> {
 
 pub fn signal(pid: i32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(pid).unwrap(), signal).unwrap();
-}
-
-/// Whether the machine allows what this script does. If not, says that the test is skipped.
-pub fn is_allowed(sandbox: &Sandbox, what: &str, script: &str) -> bool {
-    use std::io::Write;
-    let tried = sandbox.shell(script).finish();
-    if tried.code != 0 {
-        // Straight to stderr, since the harness hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "skipped: this machine does not allow {what}: {}", tried.stderr.trim());
-    }
-    tried.code == 0
 }

@@ -1,6 +1,6 @@
 //! Calling padq as other users.
 
-use super::{Call, PADQ, Sandbox, is_allowed};
+use super::{Call, PADQ, Sandbox};
 
 /// Numbers that need no account.
 pub const OWNER: u32 = 61001;
@@ -29,12 +29,4 @@ pub fn as_user(sandbox: &Sandbox, user: Option<u32>, queue: &str, script: &str) 
     });
     let call = sandbox.shell(&format!("PATH=$PWD/bin:$PATH; exec {become_user} sh -ec \"$SCRIPT\""));
     call.env("SCRIPT", script).env("PADQ_QUEUE", sandbox.path(queue))
-}
-
-pub fn can_change_user(sandbox: &Sandbox) -> bool {
-    is_allowed(
-        sandbox,
-        "changing user",
-        &format!("setpriv --reuid {OWNER} --regid {OWNER} --clear-groups bin/padq --version"),
-    )
 }

@@ -1,6 +1,6 @@
 //! Two users share a queue, and `/proc` hides the processes of each from the other.
 
-use crate::support::users::{MEMBER, OWNER, TEAM, as_user, can_change_user, shared_sandbox};
+use crate::support::users::{MEMBER, OWNER, TEAM, as_user, shared_sandbox};
 use crate::support::{Call, Sandbox, until};
 
 /// Only this call sees that `/proc`.
@@ -12,13 +12,11 @@ fn as_member_with_hidepid(sandbox: &Sandbox, command: &str) -> Call {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn an_orphan_that_proc_hides_keeps_its_padlock_until_it_has_ended() {
     let job = "--lock x bash -c 'kill -9 $PPID; exec 63<&- >&- 2>&- ./job a'";
     for start in [format!("padq enqueue {job}; padq drain"), "exec setsid -w sh -c \"$RUN\"".into()] {
         let sandbox = shared_sandbox();
-        if !can_change_user(&sandbox) {
-            return;
-        }
         sandbox.hold("a");
         sandbox.shell("touch trace; chmod 666 trace").exits(0);
         let share = format!("padq config set parallel 2; chgrp {TEAM} home/q.db; chmod g+rw home/q.db; {start}");

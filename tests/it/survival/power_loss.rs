@@ -90,10 +90,8 @@ fn payloads_written(calls: &[String]) -> usize {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn the_first_enqueue_syncs_the_queue_its_folders_and_its_payload_before_it_prints_the_id() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("payload", "x".repeat(5000));
     let calls = trace(&sandbox, "enqueue --queue $PWD/new/folder/q.db --payload-file payload true");
@@ -108,10 +106,8 @@ fn the_first_enqueue_syncs_the_queue_its_folders_and_its_payload_before_it_print
 
 /// Beside a live dispatcher no checkpoint at closing can stand in for the commit's own sync.
 #[test]
+#[ignore = "needs strace"]
 fn an_enqueue_syncs_its_commit_while_others_have_the_queue_open() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     let sandbox = Sandbox::configured("inline_limit = 10");
     let drain = sandbox.start("drain --follow");
     sandbox.await_dispatchers(1);
@@ -124,10 +120,8 @@ fn an_enqueue_syncs_its_commit_while_others_have_the_queue_open() {
 
 /// Up to 16 files are synced one by one, and more with the whole file system.
 #[test]
+#[ignore = "needs strace"]
 fn a_batch_syncs_every_payload_file_before_its_commit() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     for files in [16, 17, 300] {
         let sandbox = Sandbox::configured("inline_limit = 10");
         sandbox.write("batch", json!(vec![json!({"command": "true", "payload": "a file each"}); files]).to_string());
@@ -137,10 +131,8 @@ fn a_batch_syncs_every_payload_file_before_its_commit() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn each_claim_is_synced_before_its_job_starts() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     for _ in 0..3 {
         sandbox.enqueue("/bin/true");
@@ -151,10 +143,8 @@ fn each_claim_is_synced_before_its_job_starts() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn an_original_is_removed_only_after_its_job_is_synced() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     for (folder, arguments) in [("q.db.d/inbox", "drain -q"), ("old", "migrate-legacy old --remove")] {
         let sandbox = Sandbox::configured("inline_limit = 10\n[handler.nse]\ncommand = 'true'");
         write_at(&sandbox, 1, &format!("{folder}/a.nse"), event("", ""));
@@ -165,10 +155,8 @@ fn an_original_is_removed_only_after_its_job_is_synced() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_published_event_is_synced_before_it_is_acknowledged() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     let sandbox = Sandbox::configured("[[clock.c.chronicle]]\ncommand = 'true'");
     assert_eq!(replay(&trace(&sandbox, "publish c --payload 1"), prints), Ok((1, 1)));
 }

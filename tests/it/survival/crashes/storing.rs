@@ -57,10 +57,8 @@ fn enqueueing_with_a_copy() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_copy_that_was_cut_short_is_made_again_and_its_draft_is_removed() {
-    if !crate::survival::has_strace() {
-        return;
-    }
     let sandbox = Sandbox::configured("copy_dir = 'copies'\nfailure_dir = 'bad'\n[handler.m]\ncommand = 'false'");
     let until_rename = "strace -f -o /dev/null -e 'inject=/^rename:signal=KILL' padq";
     sandbox.shell(&format!("{until_rename} enqueue --subject m --retries 0 --payload text")).exits(137);
