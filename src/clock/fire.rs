@@ -6,50 +6,66 @@ use super::track::{Clock, Track};
 use crate::model::{Argv, ClockSettings, EventSpan, Firing, Job, Need, Result, Rule, Span, Time};
 use crate::queue::Step;
 
-/// A track that fires, and where in the quantum's order.
-struct Shot {
-    /// A scheduled time comes before a batch of the same instant, which it does not see.
-    order: (Time, Option<i64>),
-    track: usize,
+/// A track that fires, and the events that its rules get.
+struct Delivery<'a> {
+    track: &'a Track<'a>,
     events: EventSpan,
 }
 
 impl Step<'_> {
-    pub(super) fn fire(&mut self, clock: &Clock<'_>, tracks: &[Track<'_>], quantum: Range<Time>) -> Result<()> {
-        let in_order = clock.settings.in_order;
-        let mut shots = Vec::new();
-        for (index, track) in tracks.iter().enumerate() {
-            let Some(first) = clock.next(&self.tx, track, quantum.end)? else { continue };
-            let mut shoot =
-                |order, times, batch| shots.push(Shot { order, track: index, events: EventSpan { times, batch } });
-            let times = clock.cursor(track).max(quantum.start)..quantum.end;
-            match (&track.schedule, in_order) {
-                (None, true) => self.tx.each_batch(clock.name, &times, |at, ids| {
-                    shoot((at, Some(ids.start)), at..at + Span::millis(1), Some(ids));
-                    Ok(true)
-                })?,
-                (Some(_), true) => shoot((first, None), quantum.start..first, None),
-                (None, false) => shoot((quantum.start, None), times, None),
-                (Some(_), false) => shoot((quantum.start, None), quantum.clone(), None),
+    pub(super) fn fire(&mut self, clock: &mut Clock<'_>, tracks: &[Track<'_>], quantum: Range<Time>) -> Result<()> {
+        let mut deliveries = self.event_deliveries(clock, tracks, &quantum)?;
+        for track in tracks {
+            if track.is_scheduled() && clock.next(&self.tx, track)? == Some(quantum.end) {
+                let times = clock.unseen_since(track)..quantum.end;
+                deliveries.push(Delivery { track, events: EventSpan { times, batch: None } });
+                clock.hands.unseen_since.insert(track.key.clone(), quantum.end);
+                // The next quantum starts at this very time, which must not fall due again.
+                clock.hands.ahead.insert(track.key.clone(), quantum.end + Span::millis(1));
             }
         }
-        shots.sort_by_key(|shot| (shot.order, shot.track));
 
         // Order within a source holds only within a priority, and an urgent rule needs those before it done anyway.
-        let rules = |shot: &Shot| tracks[shot.track].rules.iter().map(|(_, rule)| *rule);
-        let priority = shots.iter().flat_map(rules).map(|rule| rule.priority.unwrap_or(0)).max().unwrap_or(0);
-        for shot in &shots {
-            for rule in rules(shot) {
+        let rules = deliveries.iter().flat_map(|delivery| &delivery.track.rules);
+        let priority = rules.map(|named| named.rule.priority.unwrap_or(0)).max().unwrap_or(0);
+        for delivery in &deliveries {
+            for named in &delivery.track.rules {
                 let firing = Firing {
                     clock: clock.name.into(),
                     quantum: quantum.clone(),
-                    events: shot.events.clone(),
-                    clean_env: rule.clean_env,
+                    events: delivery.events.clone(),
+                    clean_env: named.rule.clean_env,
+                    rule: Some(named.name.clone()),
                 };
-                self.enqueue_firing(rule, priority, &firing)?;
+                self.enqueue_firing(named.rule, priority, &firing)?;
             }
         }
         Ok(())
+    }
+
+    /// What the event rules get in this quantum, in the order in which they fire.
+    fn event_deliveries<'a>(
+        &self,
+        clock: &Clock<'_>,
+        tracks: &'a [Track<'a>],
+        quantum: &Range<Time>,
+    ) -> Result<Vec<Delivery<'a>>> {
+        let mut deliveries = Vec::new();
+        for track in tracks.iter().filter(|track| !track.is_scheduled()) {
+            let times = clock.cursor(track).max(quantum.start)..quantum.end;
+            if clock.settings.in_order {
+                self.tx.each_batch(clock.name, &times, |at, ids| {
+                    let events = EventSpan { times: at..at + Span::millis(1), batch: Some(ids) };
+                    deliveries.push(Delivery { track, events });
+                    Ok(true)
+                })?;
+            } else if self.tx.first_batch(clock.name, &times)?.is_some() {
+                deliveries.push(Delivery { track, events: EventSpan { times, batch: None } });
+            }
+        }
+        // The sort is stable, so the chronicle stays first for each batch.
+        deliveries.sort_by_key(|delivery| delivery.events.batch.as_ref().map(|ids| ids.start));
+        Ok(deliveries)
     }
 
     fn enqueue_firing(&self, rule: &Rule, priority: i32, firing: &Firing) -> Result<()> {

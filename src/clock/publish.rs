@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tempfile::{SpooledTempFile, spooled_tempfile_in};
 
-use crate::model::{Error, IoContext, Result, Time, limits};
-use crate::queue::Queue;
+use super::track::Clock;
+use crate::model::{Error, Event, IoContext, Result, Time, limits};
+use crate::queue::{Queue, Step};
 
 /// A batch of events that is stored whole or not at all. Made by [`Queue::publish`].
 ///
@@ -59,13 +60,29 @@ impl Publication<'_> {
         spool.rewind().on_queue("read in", root)?;
         let payloads = BufReader::new(spool).lines().map(|line| line.on_queue("read in", root));
         self.queue.write(|step| {
-            // If the system clock has stepped back, the event still goes into a quantum that is yet to be handled.
-            let hands = step.tx.hands(&self.clock)?.into_iter();
-            let handled = hands.flat_map(|hands| hands.ahead.into_values().chain([hands.position]));
-            let published_at =
-                handled.chain(step.tx.last_published(&self.clock)?).fold(step.now.whole_millis(), Time::max);
+            let settings = step.settings.clone();
+            let mut published_at = step.now.whole_millis();
+            if let Some(clock) = Clock::load(&step.tx, &self.clock, settings.clock_named(&self.clock)?)? {
+                // If the system clock has stepped back, the event still goes into a quantum that is yet to be handled.
+                published_at = published_at.max(clock.reached(&step.tx)?);
+                if let Some(problem) = step.publishing_problem(&clock)? {
+                    step.events.push(Event::Warning { message: format!("clock {}: {problem}", clock.name) });
+                }
+            }
             let ids = step.tx.insert_batch(&self.clock, published_at, payloads)?;
             Ok(Published { events: ids.end.abs_diff(ids.start), first_id: ids.clone().next(), published_at })
         })
+    }
+}
+
+impl Step<'_> {
+    /// Why no rule will get an event that is published now, or not for long.
+    fn publishing_problem(&self, clock: &Clock<'_>) -> Result<Option<String>> {
+        if clock.settings.chronicle.is_empty() && clock.settings.subscription.is_empty() {
+            return Ok(Some(
+                "it has no rules, so nothing reads these events; add a chronicle or a subscription".into(),
+            ));
+        }
+        self.set_back_problem(clock)
     }
 }

@@ -1,16 +1,46 @@
+//! A clock's rules, grouped by what fires them, and how far each group has come.
+
 use super::schedule::Schedule;
-use crate::model::{ClockSettings, Hands, Result, Rule, Span, Time};
+use crate::model::{ClockSettings, Hands, NamedRule, Result, Span, Time};
 use crate::store::Tx;
 
 /// Rules that fire and skip together: the chronicle rules, the event subscriptions, or one scheduled subscription.
 pub struct Track<'a> {
-    /// Its name in [`Hands::ahead`]. A schedule keeps it when its command changes.
+    /// Its name in [`Hands`]. A schedule keeps it when its command changes.
     pub key: String,
-    /// Each with its name for people.
-    pub rules: Vec<(String, &'a Rule)>,
-    pub schedule: Option<Schedule>,
+    pub rules: Vec<NamedRule<'a>>,
+    pub trigger: Trigger,
     /// How many quanta it may lag, and the setting that says so.
     pub limit: (Option<i64>, &'static str),
+}
+
+/// What makes a track fire.
+pub enum Trigger {
+    Events,
+    Schedule(Box<Schedule>),
+    /// A schedule that cannot be read, with the reason. A stored one may name a zone that this machine lacks.
+    Unreadable(String),
+}
+
+impl Track<'_> {
+    pub fn is_scheduled(&self) -> bool {
+        !matches!(self.trigger, Trigger::Events)
+    }
+
+    pub fn schedule(&self) -> Option<&Schedule> {
+        match &self.trigger {
+            Trigger::Schedule(schedule) => Some(schedule),
+            Trigger::Events | Trigger::Unreadable(_) => None,
+        }
+    }
+
+    /// Why its schedule cannot be read, with the name of its rule.
+    pub fn fault(&self) -> Option<String> {
+        match &self.trigger {
+            Trigger::Unreadable(reason) => Some(format!("{}: {reason}", self.rules[0].name)),
+            Trigger::Events | Trigger::Schedule(_) => None,
+        }
+    }
 }
 
 /// One clock, as it is configured and as far as it has come.
@@ -41,47 +71,78 @@ impl<'a> Clock<'a> {
         self.hands.ahead.get(&track.key).map_or(self.hands.position, |&ahead| ahead.max(self.hands.position))
     }
 
-    /// When before `until` this track first has an event or falls due.
-    pub fn next(&self, tx: &Tx<'_>, track: &Track<'_>, until: Time) -> Result<Option<Time>> {
-        Ok(match &track.schedule {
-            Some(schedule) => schedule.next(self.cursor(track)).filter(|due| *due < until),
-            None => tx.first_batch(self.name, &(self.cursor(track)..until))?.map(|(at, _)| at),
+    /// From when on a scheduled rule has not been given the events.
+    pub fn unseen_since(&self, track: &Track<'_>) -> Time {
+        self.hands.unseen_since.get(&track.key).copied().unwrap_or(self.hands.position)
+    }
+
+    /// When this track next has an event or falls due.
+    pub fn next(&self, tx: &Tx<'_>, track: &Track<'_>) -> Result<Option<Time>> {
+        let from = self.cursor(track);
+        Ok(match &track.trigger {
+            Trigger::Events => tx.first_batch(self.name, &(from..Time::NEVER))?.map(|(at, _)| at),
+            Trigger::Schedule(schedule) => schedule.next(from),
+            Trigger::Unreadable(_) => None,
         })
     }
 
+    /// When the quantum that has this time in it ends: after its full length, or at a scheduled time before that.
+    pub fn quantum_end(&self, tracks: &[Track<'_>], time: Time) -> Time {
+        let full_length = self.floor(time) + self.settings.quantum;
+        let scheduled = tracks.iter().filter_map(|track| track.schedule()?.next(self.cursor(track).max(time)));
+        scheduled.fold(full_length, Time::min)
+    }
+
+    /// When the first quantum that is not handled ends.
+    pub fn next_end(&self, tracks: &[Track<'_>]) -> Time {
+        self.quantum_end(tracks, self.hands.position)
+    }
+
+    /// When the first quantum in which anything fires ends.
+    pub fn next_firing(&self, tx: &Tx<'_>, tracks: &[Track<'_>]) -> Result<Option<Time>> {
+        let mut ends = Vec::new();
+        for track in tracks {
+            let Some(next) = self.next(tx, track)? else { continue };
+            ends.push(if track.is_scheduled() { next } else { self.floor(next) + self.settings.quantum });
+        }
+        Ok(ends.into_iter().min())
+    }
+
+    /// The latest time that it has handled or given to an event. No new event may be dated earlier.
+    pub fn reached(&self, tx: &Tx<'_>) -> Result<Time> {
+        let times = self.hands.ahead.values().copied().chain(tx.last_published(self.name)?);
+        Ok(times.fold(self.hands.position, Time::max))
+    }
+
     /// In the order in which they fire.
-    pub fn tracks(&self) -> Result<Vec<Track<'a>>> {
-        let ClockSettings { quantum, chronicle_limit, subscription_limit, chronicle, subscription, .. } = self.settings;
-        let named = |kind: &str, rules: &'a [Rule]| -> Vec<_> {
-            (1..).zip(rules).map(|(number, rule)| (format!("{kind} {number}"), rule)).collect()
-        };
+    pub fn tracks(&self) -> Vec<Track<'a>> {
+        let ClockSettings { quantum, chronicle_limit, subscription_limit, .. } = self.settings;
         let (scheduled, on_events): (Vec<_>, Vec<_>) =
-            named("subscription", subscription).into_iter().partition(|(_, rule)| rule.schedule.is_some());
+            self.settings.subscriptions().partition(|named| named.rule.schedule.is_some());
         let limit = (subscription_limit.quanta(*quantum), "subscription_limit");
         let mut tracks = vec![
             Track {
                 key: "chronicle".into(),
-                rules: named("chronicle", chronicle),
-                schedule: None,
+                rules: self.settings.chronicle_rules().collect(),
+                trigger: Trigger::Events,
                 limit: (chronicle_limit.quanta(*quantum), "chronicle_limit"),
             },
-            Track { key: "subscription".into(), rules: on_events, schedule: None, limit },
+            Track { key: "subscription".into(), rules: on_events, trigger: Trigger::Events, limit },
         ];
         tracks.retain(|track| !track.rules.is_empty());
-        for (name, rule) in scheduled {
-            let (expression, zone) =
-                (rule.schedule.as_deref().unwrap_or_default(), rule.timezone.as_deref().unwrap_or("UTC"));
+        for named in scheduled {
+            let expression = named.rule.schedule.as_deref().unwrap_or_default();
+            let zone = named.rule.timezone.as_deref().unwrap_or("UTC");
             let mut key = format!("{expression} {zone}");
             while tracks.iter().any(|track| track.key == key) {
                 key.push('+');
             }
-            tracks.push(Track {
-                key,
-                rules: vec![(name, rule)],
-                schedule: Some(Schedule::parse(expression, zone)?),
-                limit,
-            });
+            let trigger = match Schedule::parse(expression, zone) {
+                Ok(schedule) => Trigger::Schedule(Box::new(schedule)),
+                Err(error) => Trigger::Unreadable(error.to_string()),
+            };
+            tracks.push(Track { key, rules: vec![named], trigger, limit });
         }
-        Ok(tracks)
+        tracks
     }
 }

@@ -1,9 +1,8 @@
 //! Clocks when the configuration changes, and when the queue is pruned.
 
-use jiff::tz::TimeZone;
-
-use super::track::Clock;
-use crate::model::{Error, Hands, Result, Settings, Time};
+use super::track::{Clock, Track};
+use super::zone;
+use crate::model::{ClockSettings, Error, Hands, Result, Rule, Settings, Time};
 use crate::queue::Step;
 
 /// How many events one transaction deletes.
@@ -13,55 +12,100 @@ impl Step<'_> {
     /// Checks the schedules of a new configuration, and starts its new clocks and schedules from now.
     /// A clock that it no longer names keeps its place and its events, and goes on if it is named again.
     pub(crate) fn wind_clocks(&mut self, new: &mut Settings) -> Result<()> {
-        let (now, old) = (self.now.whole_millis(), self.settings.clone());
+        let old = self.settings.clone();
         for (name, settings) in &mut new.clock {
-            // Fixed now, or a schedule would shift with the TZ of whichever drain, or later `config apply`, comes by.
-            for rule in settings.subscription.iter_mut().filter(|rule| rule.schedule.is_some()) {
-                let mut earlier = old.clock.get(name).into_iter().flat_map(|clock| &clock.subscription);
-                let kept = earlier
-                    .find(|earlier| earlier.schedule == rule.schedule)
-                    .and_then(|earlier| earlier.timezone.clone());
-                rule.timezone = rule
-                    .timezone
-                    .take()
-                    .or(kept)
-                    .or_else(|| Some(TimeZone::system().iana_name().unwrap_or("UTC").into()));
-            }
-            let hands = self.tx.hands(name)?.unwrap_or(Hands { position: now, ahead: Default::default() });
-            let before = old.clock.get(name).map(|settings| Clock { name, settings, hands: hands.clone() });
-            let known = before.and_then(|clock| clock.tracks().ok()).unwrap_or_default();
-            let mut clock = Clock { name, settings, hands };
             let here = |error: Error| error.at(format_args!("clock \"{name}\""));
-            let tracks = clock.tracks().map_err(here)?;
-            for gone in known.iter().filter(|old| old.schedule.is_some() && tracks.iter().all(|new| new.key != old.key))
-            {
-                self.skip(&mut clock, gone, now, "schedule")?;
-            }
-            for track in tracks {
-                let Some(schedule) = track.schedule.as_ref().filter(|_| known.iter().all(|old| old.key != track.key))
-                else {
-                    continue;
-                };
-                if schedule.next(self.now).is_none() {
-                    return Err(here(Error::Invalid(format!("the schedule '{}' never falls due", track.key))));
-                }
-                clock.hands.ahead.insert(track.key, now);
-            }
-            self.tx.save_hands(name, &clock.hands)?;
+            let before = old.clock.get(name);
+            fill_in_zones(settings, before).map_err(here)?;
+            self.wind_clock(name, settings, before).map_err(here)?;
         }
         Ok(())
+    }
+
+    fn wind_clock(&mut self, name: &str, settings: &ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
+        let now = self.now.whole_millis();
+        let hands = self.tx.hands(name)?.unwrap_or(Hands::starting_at(now));
+        let old_tracks = match before {
+            Some(settings) => Clock { name, settings, hands: hands.clone() }.tracks(),
+            None => Vec::new(),
+        };
+        let mut clock = Clock { name, settings, hands };
+        let new_tracks = clock.tracks();
+
+        let removed = schedules_only_in(&old_tracks, &new_tracks);
+        for track in &removed {
+            self.skip(&mut clock, track, now, "schedule")?;
+        }
+        // A schedule that stays is not checked again, or one unknown zone would bar every other change.
+        for track in schedules_only_in(&new_tracks, &old_tracks) {
+            check_schedule(track, now)?;
+            clock.hands.ahead.insert(track.key.clone(), now);
+            // The same command at other times is the same rule, and is still owed its events.
+            if let Some(earlier) = removed.iter().find(|old| old.rules[0].rule.command == track.rules[0].rule.command) {
+                clock.hands.unseen_since.insert(track.key.clone(), clock.unseen_since(earlier));
+            }
+        }
+        clock.hands.unseen_since.retain(|key, _| new_tracks.iter().any(|track| track.key == *key));
+        self.tx.save_hands(name, &clock.hands)
     }
 
     /// Deletes some of the events from before `cutoff` that no rule can still want, and says whether there are more.
     pub(crate) fn prune_events(&self, cutoff: Time) -> Result<bool> {
         let mut room = PRUNED_PER_STEP;
         for name in self.tx.clock_names()? {
-            let unhandled =
-                self.tx.hands(&name)?.filter(|_| self.settings.clock.contains_key(&name)).map(|hands| hands.position);
-            let before = unhandled.into_iter().chain(self.tx.events_wanted_since(&name)?).fold(cutoff, Time::min);
+            let mut before = cutoff;
+            if self.settings.clock.contains_key(&name)
+                && let Some(hands) = self.tx.hands(&name)?
+            {
+                before = hands.unseen_since.into_values().fold(before.min(hands.position), Time::min);
+            }
+            if let Some(wanted) = self.tx.events_wanted_since(&name)? {
+                before = before.min(wanted);
+            }
             room -= self.tx.delete_events(&name, before, room)?;
         }
         self.tx.forget_skips(cutoff)?;
         Ok(room == 0)
     }
+}
+
+fn schedules_only_in<'t, 'a>(tracks: &'t [Track<'a>], others: &[Track<'_>]) -> Vec<&'t Track<'a>> {
+    tracks.iter().filter(|track| track.is_scheduled() && others.iter().all(|other| other.key != track.key)).collect()
+}
+
+fn check_schedule(track: &Track<'_>, now: Time) -> Result<()> {
+    if let Some(fault) = track.fault() {
+        return Err(Error::Invalid(fault));
+    }
+    if track.schedule().is_some_and(|schedule| schedule.next(now).is_none()) {
+        let named = &track.rules[0];
+        let expression = named.rule.schedule.as_deref().unwrap_or_default();
+        let text = format!("the schedule '{expression}' never falls due: no day to come matches it");
+        return Err(Error::Invalid(text).at(&named.name));
+    }
+    Ok(())
+}
+
+/// Gives each schedule without a zone the one that it had, or else this machine's.
+/// Left open, it would shift with the `TZ` of whichever drain, or later `config apply`, comes by.
+fn fill_in_zones(settings: &mut ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
+    let mut earlier: Vec<&Rule> = before.iter().flat_map(|clock| &clock.subscription).collect();
+    // A rule that names its zone must not pass it on to another with the same schedule.
+    for rule in &settings.subscription {
+        if let Some(same) =
+            earlier.iter().position(|old| old.schedule == rule.schedule && old.timezone == rule.timezone)
+        {
+            earlier.remove(same);
+        }
+    }
+    for (number, rule) in (1..).zip(&mut settings.subscription) {
+        if rule.schedule.is_none() || rule.timezone.is_some() {
+            continue;
+        }
+        rule.timezone = match earlier.iter().position(|old| old.schedule == rule.schedule) {
+            Some(same) => earlier.remove(same).timezone.clone(),
+            None => Some(zone::local_name().map_err(|error| error.at(format_args!("subscription {number}")))?),
+        };
+    }
+    Ok(())
 }

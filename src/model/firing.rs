@@ -14,8 +14,17 @@ use super::text::counted;
 pub struct Hands {
     /// Where its next quantum starts. All before is fired or skipped.
     pub position: Time,
-    /// Rules that are further on than that, because they have skipped ahead or were added later.
+    /// Rules that are further on than that, because they have skipped ahead, were added later or have just fired.
     pub ahead: BTreeMap<String, Time>,
+    /// For each scheduled rule, from when on it has not been given the events. With no entry, that is `position`.
+    #[serde(default)]
+    pub unseen_since: BTreeMap<String, Time>,
+}
+
+impl Hands {
+    pub fn starting_at(position: Time) -> Self {
+        Self { position, ahead: BTreeMap::new(), unseen_since: BTreeMap::new() }
+    }
 }
 
 /// What makes a job a clock's firing.
@@ -25,6 +34,9 @@ pub struct Firing {
     pub quantum: Range<Time>,
     pub events: EventSpan,
     pub clean_env: bool,
+    /// Such as `subscription 2`.
+    #[serde(default)]
+    pub rule: Option<String>,
 }
 
 /// The events of a period, or of one batch in it.
@@ -42,7 +54,7 @@ pub struct Skip {
     pub clock: String,
     /// When it skipped.
     pub at: Time,
-    /// The setting that made it: `chronicle_limit`, `subscription_limit`, `coalesce`, or a `schedule` that was changed.
+    /// Why: `chronicle_limit`, `subscription_limit`, `coalesce`, a `schedule` that was changed, or a `reset`.
     pub cause: String,
     /// The rules, such as `chronicle 1`.
     pub rules: Vec<String>,
@@ -65,6 +77,11 @@ impl Skip {
     pub fn is_coalesced(&self) -> bool {
         self.cause == "coalesce"
     }
+
+    /// Whether event rules were skipped. A scheduled rule skips only times, and gets the events when it next fires.
+    pub(crate) fn is_of_events(&self) -> bool {
+        self.missed_times == 0 && self.cause.ends_with("_limit")
+    }
 }
 
 impl fmt::Display for Skip {
@@ -72,15 +89,12 @@ impl fmt::Display for Skip {
         let Self { clock, cause, quanta, .. } = self;
         let (rules, from, until) = (self.rules.join(", "), self.from.local(), self.until.local());
         let noun = if *quanta == 1 { "quantum" } else { "quanta" };
-        write!(
-            f,
-            "clock {clock} skipped {rules} for {quanta} {noun} from {from} to {until} ({cause}): {}",
-            counted(self.events, "event")
-        )?;
+        write!(f, "clock {clock} skipped {rules} for {quanta} {noun} from {from} to {until} ({cause}): ")?;
         match self.missed_times {
-            0 => Ok(()),
-            Self::MOST_COUNTED.. => write!(f, ", {} or more scheduled times", Self::MOST_COUNTED),
-            times => write!(f, ", {}", counted(times, "scheduled time")),
+            0 if self.is_of_events() => f.write_str(&counted(self.events, "event")),
+            0 => f.write_str("an unknown number of scheduled times"),
+            Self::MOST_COUNTED.. => write!(f, "{} or more scheduled times", Self::MOST_COUNTED),
+            times => f.write_str(&counted(times, "scheduled time")),
         }
     }
 }

@@ -33,7 +33,7 @@ mod time;
 pub use argv::{Argv, CommandText};
 pub use attempt::{Attempt, Ending, Outcome, Running, Verdict};
 pub use changes::Changes;
-pub use clock::{ClockSettings, Rule};
+pub use clock::{ClockSettings, NamedRule, Rule};
 pub use delivery::Delivery;
 pub use environment::{Environment, EnvironmentId};
 pub use error::{Error, IoContext, Result, is_shortage};

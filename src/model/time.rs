@@ -110,6 +110,8 @@ pub struct Span(pub(crate) i64);
 impl Span {
     /// No time at all.
     pub const ZERO: Self = Self(0);
+    /// The shortest that is not zero.
+    pub(crate) const TICK: Self = Self(1);
     /// A thousand years: every deadline stays a date, and no sum overflows.
     const LONGEST: Self = Self::seconds(1000 * 365 * 86_400);
 

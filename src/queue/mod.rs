@@ -94,6 +94,8 @@ pub struct Queue {
     environments: RefCell<Vec<(EnvironmentId, Arc<Environment>)>>,
     /// What committed steps have to tell.
     events: RefCell<Vec<Event>>,
+    /// See [`Queue::warn_once`].
+    warned: RefCell<Vec<String>>,
     /// Other callers' jobs that this one wants too, each with the file that holds its mark.
     joined: RefCell<Vec<(JobId, Marks)>>,
     retention: RefCell<retention::Retention>,
@@ -151,6 +153,7 @@ impl Queue {
             settings: RefCell::default(),
             environments: RefCell::default(),
             events: RefCell::default(),
+            warned: RefCell::default(),
             joined: RefCell::default(),
             retention: RefCell::default(),
             has_flag: Cell::new(false),
@@ -211,6 +214,14 @@ impl Queue {
 
     pub(crate) fn warn(&self, message: String) {
         self.events.borrow_mut().push(Event::Warning { message });
+    }
+
+    /// Warns of something that lasts, and that every round would find again.
+    pub(crate) fn warn_once(&self, message: String) {
+        if !self.warned.borrow().contains(&message) {
+            self.warned.borrow_mut().push(message.clone());
+            self.warn(message);
+        }
     }
 
     /// The configuration as of the latest transaction.

@@ -27,6 +27,21 @@ impl Tx<'_> {
         Ok(self.value("SELECT firing FROM firings WHERE job = ?", [job])?.map(|Json(firing)| firing))
     }
 
+    /// The firings of a clock that can still run or be replayed.
+    pub fn firings(&self, clock: &str) -> Result<Vec<(JobId, Firing)>> {
+        let mut firings = Vec::new();
+        self.each(
+            "SELECT job, firing FROM firings WHERE clock = ?",
+            [clock],
+            |row| row.try_into(),
+            |(job, Json(firing))| {
+                firings.push((job, firing));
+                Ok(true)
+            },
+        )?;
+        Ok(firings)
+    }
+
     pub fn forget_firing(&self, job: JobId) -> Result<()> {
         self.run("DELETE FROM firings WHERE job = ?", [job]).map(drop)
     }
@@ -44,6 +59,11 @@ impl Tx<'_> {
     pub fn skips(&self, clock: &str, limit: usize) -> Result<Vec<Skip>> {
         let skips = self.some("SELECT skip FROM skips WHERE clock = ? ORDER BY id DESC", [clock], limit)?;
         Ok(skips.into_iter().rev().map(|Json(skip)| skip).collect())
+    }
+
+    pub fn replace_skips(&self, clock: &str, skips: &[Skip]) -> Result<()> {
+        self.run("DELETE FROM skips WHERE clock = ?", [clock])?;
+        skips.iter().try_for_each(|skip| self.insert_skip(skip))
     }
 
     pub fn forget_skips(&self, before: Time) -> Result<()> {

@@ -51,6 +51,12 @@ impl Tx<'_> {
         Ok(self.value(sql, (clock, times.start, times.end))?.unwrap_or(0))
     }
 
+    /// Gives every batch of this period the time `at`. Their ids keep them in order.
+    pub fn redate_batches(&self, clock: &str, times: &Range<Time>, at: Time) -> Result<()> {
+        let sql = "UPDATE batches SET at = ? WHERE clock = ? AND at >= ? AND at < ?";
+        self.run(sql, (at, clock, times.start, times.end)).map(drop)
+    }
+
     /// Streams events as JSON Lines.
     pub fn write_events(&self, clock: &str, span: &EventSpan, out: &mut dyn Write) -> Result<()> {
         self.each_batch(clock, &span.times, |at, ids| {

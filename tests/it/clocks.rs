@@ -84,22 +84,171 @@ fn a_paused_or_slow_clock_holds_no_other_up_and_two_drains_fire_each_event_once(
         drain.terminate(0);
     }
     for name in ["paused", "quick", "slow"] {
-        let payloads: Value =
-            sandbox.read(name).lines().map(|line| line.parse::<Value>().unwrap()["payload"].take()).collect();
-        assert_eq!(payloads, (1..=15).collect::<Value>());
+        assert_eq!(payloads(&sandbox, name), (1..=15).collect::<Value>());
     }
 }
 
 #[test]
-fn a_bad_schedule_is_refused_when_it_is_applied() {
+fn a_bad_schedule_is_refused_when_it_is_applied_and_names_its_rule_and_field() {
     let sandbox = Sandbox::new();
     for (keys, cause) in [
-        ("schedule = 'daily'", "not a cron expression"),
-        ("schedule = '0 0 30 2 *'", "never falls due"),
+        ("schedule = 'daily'", "not a cron expression: write five fields"),
+        ("schedule = '@reboot'", "@hourly"),
+        ("schedule = ''", "write five fields"),
+        ("schedule = '60 0 0 * * *'", "its second cannot be '60'"),
+        ("schedule = '5/10 * * * *'", "its minute cannot be '5/10'"),
+        ("schedule = '0 25 * * *'", "its hour cannot be '25'; write 0 to 23"),
+        ("schedule = '0 0 0 * *'", "its day of month cannot be '0'"),
+        ("schedule = '0 0 * MON *'", "its month cannot be 'MON'"),
+        ("schedule = '0 0 * * FRI-MON'", "its day of week cannot be 'FRI-MON'"),
+        ("schedule = '0 0 30 2 *'", "'0 0 30 2 *' never falls due"),
         ("schedule = '0 8 * * *'\ntimezone = 'Mars/Olympus'", "not a time zone"),
+        ("schedule = '0 8 * * *'\ntimezone = 'Etc/Unknown'", "not a time zone"),
         ("coalesce = true", "need a schedule"),
     ] {
         sandbox.write("bad.toml", format!("[[clock.c.subscription]]\ncommand = ['true']\n{keys}"));
-        sandbox.exits(2, "config apply bad.toml").says("clock \"c\"").says(cause);
+        sandbox.exits(2, "config apply bad.toml").says("clock \"c\": subscription 1: ").says(cause);
     }
+}
+
+#[test]
+fn a_clock_of_the_wrong_shape_is_explained_in_the_manuals_words() {
+    let sandbox = Sandbox::new();
+    for (toml, advice) in [
+        ("[clock]\nquantum = '5m'", "such as [clock.nightly]"),
+        ("[clock.c.subscription]\ncommand = 'true'", "double brackets"),
+        ("[clock.c]\nchronicle_limit = -1", "a number of quanta"),
+        ("[clock.c]\nquantum = '1ms'", "10ms or longer"),
+    ] {
+        sandbox.write("bad.toml", toml);
+        sandbox.exits(2, "config apply bad.toml").says(advice);
+    }
+}
+
+/// A clock whose quantum never ends within a test, with a rule that falls due every second.
+fn every_second(clock: &str, keys: &str) -> String {
+    format!("[clock.{clock}]\nquantum = '1d'\n[[clock.{clock}.subscription]]\nschedule = '* * * * * *'\n{keys}\n")
+}
+
+fn payloads(sandbox: &Sandbox, file: &str) -> Value {
+    sandbox.read(file).lines().map(|line| line.parse::<Value>().unwrap()["payload"].take()).collect()
+}
+
+#[test]
+fn a_schedule_does_not_wait_for_the_quantum_and_follows_the_chronicle_of_all_that_it_sees() {
+    let rules = "command = 'cat >> seen; cmp seen history'\n[[clock.c.chronicle]]\ncommand = 'cat >> history'";
+    let sandbox = Sandbox::configured(&every_second("c", rules));
+    sandbox.write("history", "");
+    sandbox.ok("publish c --payload 1");
+    until("a plain drain has fired it", || (sandbox.ok("drain"), sandbox.read("seen").lines().count()).1 == 1);
+    let drain = sandbox.start("drain --follow");
+    sandbox.ok("publish c --payload 2 --payload 3");
+    until("a service has fired it", || sandbox.read("seen").lines().count() >= 3);
+    drain.terminate(0);
+    assert_eq!(payloads(&sandbox, "seen"), json!([1, 2, 3]));
+}
+
+#[test]
+fn clock_names_the_rule_that_holds_it_up() {
+    let sandbox = Sandbox::configured(&every_second("c", "command = './job slow'\nhold_on_failure = true"));
+    sandbox.hold("slow");
+    let drain = sandbox.start("drain --follow");
+    sandbox.await_trace("+slow");
+    until("it lags", || sandbox.ok("clock").contains("held up by subscription 1 (job 1, running)"));
+    let firing = &sandbox.json("clock c")["current_firing"];
+    assert_eq!((&firing["job"], &firing["rule"]), (&json!(1), &json!("subscription 1")));
+
+    sandbox.write("slow.fail", "");
+    sandbox.release("slow");
+    sandbox.await_job(1, "state", "failed");
+    sandbox.exits(0, "clock").prints("subscription 1 (job 1, failed)");
+    drain.kill_with_dispatcher();
+}
+
+#[test]
+fn a_machine_whose_zone_has_no_name_must_name_one() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("cp /usr/share/zoneinfo/Asia/Tokyo localtime; cp /usr/share/zoneinfo/UTC utc").exits(0);
+    let copy = |name| sandbox.path(name).display().to_string();
+    sandbox.write("local.toml", every_second("c", "command = 'true'"));
+    sandbox.write("named.toml", every_second("c", "command = 'true'\ntimezone = 'Asia/Tokyo'"));
+    for zone in ["CET-1CEST,M3.5.0,M10.5.0/3", "GMT0BST,M3.5.0/1,M10.5.0", "JST-9", "Mars/Olympus", &copy("localtime")]
+    {
+        sandbox.padq("config apply local.toml").env("TZ", zone).exits(2).says("timezone = ");
+        sandbox.padq("--queue named.db config apply named.toml").env("TZ", zone).exits(0);
+    }
+    for (zone, stored) in [("Asia/Tokyo", "Asia/Tokyo"), ("UTC0", "UTC"), (&copy("utc"), "UTC")] {
+        sandbox.configure("parallel = 2");
+        sandbox.padq("config apply local.toml").env("TZ", zone).exits(0);
+        sandbox.exits(0, "clock").prints(&format!("* * * * * * ({stored})"));
+    }
+}
+
+#[test]
+fn an_unknown_zone_stops_only_its_own_clock_which_catches_up_once_the_zone_is_there() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("mkdir -p zones/Mars; cp /usr/share/zoneinfo/Asia/Tokyo zones/Mars/Olympus").exits(0);
+    let with_zone = |arguments| sandbox.padq(arguments).env("TZDIR", sandbox.path("zones"));
+    let mars = every_second("mars", "command = './job mars'\ntimezone = 'Mars/Olympus'");
+    sandbox.write("padq.toml", mars + &every_second("earth", "command = './job earth'"));
+    with_zone("config apply padq.toml").exits(0);
+
+    sandbox.ok("config set parallel 3");
+    sandbox.enqueue("./job plain");
+    until("the other clock has fired", || {
+        let warnings = sandbox.exits(0, "drain -q").stderr;
+        assert_eq!(warnings.matches("clock mars: stopped by subscription 1: 'Mars/Olympus'").count(), 1, "{warnings}");
+        sandbox.starts().contains("earth")
+    });
+    assert!(sandbox.starts().contains("plain") && !sandbox.starts().contains("mars"));
+    sandbox.exits(0, "clock").prints("'Mars/Olympus' is not a time zone");
+    assert_eq!(sandbox.json("clock earth")["problem"], Value::Null);
+
+    with_zone("drain").exits(0);
+    assert!(sandbox.starts().contains("mars"));
+}
+
+#[test]
+fn a_clock_that_is_a_year_ahead_says_so_until_it_is_reset() {
+    let sandbox = Sandbox::configured(
+        "[clock.c]\nquantum = '10ms'\nchronicle_limit = 0\n[[clock.c.chronicle]]\ncommand = 'cat >> seen'",
+    );
+    // What a drain leaves behind while the system clock is a year ahead.
+    let position = jiff::Timestamp::from_second(jiff::Timestamp::now().as_second() + 365 * 86_400).unwrap();
+    let hands = json!({"position": position.to_string(), "ahead": {}}).to_string();
+    rusqlite::Connection::open(sandbox.path("q.db")).unwrap().execute("UPDATE clocks SET hands = ?", [hands]).unwrap();
+
+    let advice = "`padq clock c --reset`";
+    sandbox.exits(0, "publish c --payload 1").says(advice);
+    sandbox.exits(0, "drain -q").says("the system clock has jumped back").says(advice);
+    sandbox.exits(0, "clock").prints(advice);
+
+    assert_eq!(sandbox.json("clock c --reset")["problem"], Value::Null);
+    sandbox.ok("publish c --payload 2");
+    until("both are seen", || (sandbox.ok("drain"), sandbox.read("seen").lines().count()).1 >= 2);
+    assert_eq!(payloads(&sandbox, "seen"), json!([1, 2]));
+    sandbox.ok("doctor");
+}
+
+#[test]
+fn clock_and_publish_refuse_what_they_would_have_to_ignore_or_guess() {
+    let sandbox = Sandbox::configured("[clock.bare]\n[[clock.c.chronicle]]\ncommand = 'true'");
+    sandbox.write("empty", "\n");
+    sandbox.write("lines", "1\n2\n");
+    for (arguments, cause) in [
+        ("clock --reset", "NAME"),
+        ("clock d --reset", "no clock 'd'"),
+        ("clock d --skipped-events", "no clock 'd'"),
+        ("clock c --reset --skipped-events", "cannot be used with"),
+        ("publish c --payload 1 --batch lines", "cannot be used with"),
+        ("publish c --payload 1 --payload ''", "--payload: the event is empty"),
+        ("publish c --payload-file empty", "--payload-file empty: the event is empty"),
+        (r#"publish c --payload '[{"a": 1},'"#, "not valid JSON"),
+        ("publish c --payload-file lines", "--batch"),
+    ] {
+        sandbox.exits(2, arguments).says(cause);
+    }
+    sandbox.ok(r#"publish c --payload '[INFO] started' --payload '""' --payload '404 500 are codes'"#);
+    assert_eq!(sandbox.json("clock c")["events_waiting"], 3);
+    sandbox.exits(0, "publish bare --payload 1").says("it has no rules");
 }
