@@ -1,2 +1,2 @@
 #!/bin/sh
-echo "the report for $PADQ_QUANTUM_START is done"
+echo "the report for $PADQ_QUANTUM_END is done"
