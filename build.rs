@@ -1,4 +1,4 @@
-//! Links the release binary statically where the C library allows it.
+//! Refuses a platform on which padq cannot work, and links the release binary statically where the C library allows it.
 //!
 //! Most calls of padq are over in two milliseconds, and loading shared libraries takes a fifth of that. The usual
 //! switch, `-C target-feature=+crt-static`, cannot be set by a package, so the same is arranged here: each shared
@@ -15,6 +15,12 @@ const ARCHIVES: [&str; 4] = ["libm.a", "libc.a", "libgcc.a", "libgcc_eh.a"];
 fn main() {
     println!("cargo::rerun-if-env-changed=PADQ_LINK");
     let var = |name| env::var(name).unwrap_or_default();
+    // Who is alive is told by locks at 64-bit offsets of a file, which `fcntl` does not reach with 32 bits.
+    if var("CARGO_CFG_TARGET_OS") != "linux" || var("CARGO_CFG_TARGET_POINTER_WIDTH") != "64" {
+        println!("cargo::error=padq needs 64-bit Linux, which {} is not; see docs/limits.md", var("TARGET"));
+        return;
+    }
+
     let is_wanted = var("PROFILE") == "release" && var("PADQ_LINK") != "dynamic";
     let is_native_glibc = var("TARGET") == var("HOST") && var("TARGET").ends_with("-linux-gnu");
     if !is_wanted || !is_native_glibc || var("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {

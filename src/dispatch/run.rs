@@ -8,8 +8,8 @@ use super::keeper::{Keeper, POLL};
 use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
-use crate::process::{Witness, adopt_descendants, current_environment, signals};
 use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report};
+use crate::process::{Witness, adopt_descendants, foreground_environment, signals};
 
 pub struct RunOptions {
     pub max_wait: Option<Span>,
@@ -54,7 +54,7 @@ impl Queue {
         options: &RunOptions,
         meanwhile: Meanwhile<'_>,
     ) -> Result<(JobId, Ran)> {
-        let mut environment = spec.environment.as_deref().cloned().unwrap_or_else(current_environment);
+        let mut environment = spec.environment.as_deref().cloned().unwrap_or_else(foreground_environment);
         environment.overlay(&spec.overrides);
         spec.environment.get_or_insert_with(|| Arc::new(environment.clone()));
         // It stays where its caller is without a `chdir`, which may be refused even there.

@@ -25,7 +25,8 @@ pub use family::Family;
 pub use marks::{Marks, lock_holders};
 pub use mounts::{Remote, remote_file_system};
 pub use own::{
-    adopt_descendants, close_inherited, current_environment, current_nice, daemonize, reap_strays, reap_strays_beside,
+    adopt_descendants, close_inherited, current_environment, current_nice, daemonize, foreground_environment,
+    reap_strays, reap_strays_beside, state_folder,
 };
 pub use pipes::{Pipes, wait_for_any};
 pub use room::{raise_file_limit, spare_descriptors, spare_processes};

@@ -1,20 +1,67 @@
 //! This process's own state.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 use rustix::fs::Mode;
-use rustix::process::{Pid, WaitOptions, getpid, umask, wait, waitpid};
+use rustix::process::{Pid, WaitOptions, getpid, getuid, umask, wait, waitpid};
 
 use crate::model::Environment;
 
-/// This process's directory, umask and variables, less those that padq gave it as a job.
+/// When a pipeline ends, its runner kills every process that has one of these: GitHub's, Azure's and Jenkins'.
+const RUNNER_TAGS: [&str; 3] = ["RUNNER_TRACKING_ID", "VSTS_PROCESS_LOOKUP_ID", "JENKINS_NODE_COOKIE"];
+
+/// What this process hands down to a queued job or a dispatcher. Those may outlive it, so they get no runner's tag.
 pub fn current_environment() -> Environment {
-    let is_padqs = |name: &std::ffi::OsStr| Environment::PADQ_VARIABLES.iter().any(|own| name == *own);
+    let mut environment = foreground_environment();
+    environment.variables.retain(|(name, _)| !RUNNER_TAGS.iter().any(|tag| name == tag));
+    environment
+}
+
+/// This process's directory, umask and variables, less those that padq gave it as a job.
+pub fn foreground_environment() -> Environment {
+    let is_padqs = |name: &OsStr| Environment::PADQ_VARIABLES.iter().any(|own| name == *own);
     Environment {
         cwd: env::current_dir().ok(),
         umask: Some(current_umask()),
         variables: env::vars_os().filter(|(name, _)| !is_padqs(name)).collect(),
     }
+}
+
+/// Where this user's programs keep their state, by the XDG Base Directory Specification.
+pub fn state_folder() -> Option<PathBuf> {
+    if let Some(folder) = env::var_os("XDG_STATE_HOME").map(PathBuf::from)
+        && folder.is_absolute()
+    {
+        return Some(folder);
+    }
+    Some(home_folder()?.join(".local/state"))
+}
+
+/// Without `HOME`, `std::env::home_dir` has the C library load its NSS modules, which crashes a static binary.
+fn home_folder() -> Option<PathBuf> {
+    if let Some(home) = env::var_os("HOME")
+        && !home.is_empty()
+    {
+        return Some(home.into());
+    }
+    home_in_passwd(&fs::read("/etc/passwd").ok()?, getuid().as_raw())
+}
+
+fn home_in_passwd(passwd: &[u8], user: u32) -> Option<PathBuf> {
+    let user = user.to_string();
+    for line in passwd.split(|byte| *byte == b'\n') {
+        let columns: Vec<&[u8]> = line.split(|byte| *byte == b':').collect();
+        if let [_name, _password, uid, _gid, _comment, home, ..] = columns[..]
+            && uid == user.as_bytes()
+            && !home.is_empty()
+        {
+            return Some(OsStr::from_bytes(home).into());
+        }
+    }
+    None
 }
 
 /// The only way to read the umask is to set it, so that is done once.
@@ -80,5 +127,18 @@ fn ended_child() -> Option<Pid> {
         let mut info: libc::siginfo_t = std::mem::zeroed();
         libc::waitid(libc::P_ALL, 0, &raw mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
         Pid::from_raw(info.si_pid())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_home_is_found_by_the_users_number_and_not_by_the_groups() {
+        let passwd = b"+\nann:x:1000:7:Ren\xe9e:/home/ann:/bin/sh\nbob:x:7:7:::/bin/sh\n";
+        assert_eq!(home_in_passwd(passwd, 1000), Some("/home/ann".into()));
+        assert_eq!(home_in_passwd(passwd, 7), None);
+        assert_eq!(home_in_passwd(passwd, 100), None);
     }
 }

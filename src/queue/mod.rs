@@ -170,11 +170,12 @@ impl Queue {
 
     /// Where the command line keeps its queue unless told otherwise: `$XDG_STATE_HOME/padq/queue.db`.
     pub fn default_path() -> Result<PathBuf> {
-        use etcetera::BaseStrategy;
-        let state = etcetera::base_strategy::Xdg::new().ok().and_then(|xdg| xdg.state_dir());
-        let homeless =
-            || Error::Invalid("there is no home folder for the default queue; pass --queue or set PADQ_QUEUE".into());
-        Ok(state.ok_or_else(homeless)?.join("padq/queue.db"))
+        let Some(folder) = crate::process::state_folder() else {
+            return Err(Error::Invalid(
+                "there is no home folder for the default queue; pass --queue, or set PADQ_QUEUE or HOME".into(),
+            ));
+        };
+        Ok(folder.join("padq/queue.db"))
     }
 
     /// The queue file, as an absolute path.
