@@ -33,7 +33,7 @@ pub use clock::{Publication, Published};
 pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
 pub use model::{
     Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
-    Payload, Policy, Result, Selection, Skip, Span, State, Stream, Time, Work,
+    Payload, Policy, Result, Scalar, Selection, Skip, Span, State, Stream, Time, Work,
 };
 pub use queue::{
     Batch, Cancelled, LaneSummary, PauseTarget, Pruned, Queue, QueueState, Refusal, Replayed, Summary, Tracker,

@@ -6,13 +6,12 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::job_flags::JobFlags;
-use super::records::{Input, json_error};
-use crate::model::{CommandText, Error, JobId, Parent, Result, Time, limits};
+use super::records::Input;
+use crate::model::{CommandText, Error, JobId, Parent, Result, Scalar, Time, json, limits};
 use crate::queue::Batch;
 
 pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> {
@@ -25,7 +24,7 @@ pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> 
                 "an entry is a JSON object, such as {\"command\": [\"make\", \"test\"]}".into(),
             ));
         }
-        let entry = serde_json::from_str::<JobFlags>(entry).map_err(|error| json_error(&error))?.or(flags);
+        let entry = json::parse_object::<JobFlags>(entry).map_err(Error::Invalid)?.or(flags);
         entry.check_for_many()?;
         let label = entry.label.as_ref().map(|label| xxh3_64(label.as_bytes()));
         let labelled = |label: &str| labels.get(&xxh3_64(label.as_bytes())).map(|&entry| Parent::Entry(entry as usize));
@@ -44,7 +43,7 @@ pub enum Earlier {
 }
 
 /// A value that may be a list. It is measured first, since parsing takes up to a hundred times its size in memory.
-fn flat<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+fn flat<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de str>, D::Error> {
     let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
     let (mut bytes, mut in_string, mut values) = (json.bytes().enumerate(), false, 1);
     while let Some((at, byte)) = bytes.next() {
@@ -62,7 +61,12 @@ fn flat<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Resu
     if values > limits::LIST {
         return Err(D::Error::custom(format!("a list has {values} values; the limit is {}", limits::LIST)));
     }
-    serde_json::from_str(json).map_err(|error| D::Error::custom(json_error(&error)))
+    Ok(Some(json))
+}
+
+/// Parses one value of an entry.
+fn parse<T: DeserializeOwned, E: serde::de::Error>(value: &str) -> Result<T, E> {
+    serde_json::from_str(value).map_err(|error| E::custom(json::describe(&error)))
 }
 
 /// Tools that export tables write 5 as `5.0` or `"5"`.
@@ -71,12 +75,12 @@ pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<i64>>(deserializer: D) -> Res
     // No more than that: "1.000" is a thousand in much of the world.
     let text = json.trim_matches('"');
     let number = text.strip_suffix(".0").unwrap_or(text).parse::<i64>().ok().and_then(|number| number.try_into().ok());
-    let unfit = || D::Error::custom(format!("priority and retries take a whole number in their range, not {json:.40}"));
+    let unfit = || D::Error::custom(format!("{json:.40} is not a whole number, or is out of range"));
     number.map(Some).ok_or_else(unfit)
 }
 
 pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
-    match flat::<_, CommandText>(deserializer)? {
+    match flat(deserializer)?.map(parse::<CommandText, D::Error>).transpose()? {
         Some(CommandText::Words(words)) if words.is_empty() => Err(D::Error::custom("the command is empty")),
         Some(CommandText::Words(words)) => Ok(words.into_iter().map(OsString::from).collect()),
         command => Ok(command.iter().flat_map(CommandText::words).map(OsString::from).collect()),
@@ -90,10 +94,11 @@ pub fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> 
         Many(Vec<T>),
         One(T),
     }
-    Ok(flat(deserializer)?.map(|list| match list {
-        List::Many(items) => items,
-        List::One(item) => vec![item],
-    }))
+    let Some(json) = flat(deserializer)? else { return Ok(None) };
+    match parse::<_, D::Error>(json)? {
+        List::Many(items) => Ok(Some(items)),
+        List::One(item) => Ok(Some(vec![item])),
+    }
 }
 
 pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
@@ -105,35 +110,35 @@ pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, 
 /// A string is its text. Any other value is its JSON as written, whatever the file's line ends.
 pub fn payload<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<OsString>, D::Error> {
     let Some(json) = Option::<&RawValue>::deserialize(deserializer)?.map(RawValue::get) else { return Ok(None) };
-    let text = if json.starts_with('"') {
-        serde_json::from_str(json).map_err(D::Error::custom)?
-    } else {
-        json.replace('\r', "")
-    };
+    let text = if json.starts_with('"') { parse::<String, D::Error>(json)? } else { json.replace('\r', "") };
     Ok(Some(text.into()))
 }
 
 pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "env is an object of names and values, or an array of NAME=VALUE")]
-    enum Variables {
-        Table(BTreeMap<String, Value>),
-        List(Vec<String>),
+    #[serde(untagged, expecting = "give an object of names and values, or an array of NAME=VALUE")]
+    enum Assignments {
+        Many(Vec<String>),
         One(String),
     }
-    let pair = |(name, value): (String, Value)| match value {
-        _ if name.is_empty() || name.contains('=') => {
-            Err(D::Error::custom(format!("'{name}' is not a variable's name")))
-        }
-        Value::String(text) => Ok(format!("{name}={text}")),
-        Value::Number(_) | Value::Bool(_) => Ok(format!("{name}={value}")),
-        _ => Err(D::Error::custom(format!("the value of the variable {name} is not text"))),
-    };
-    let pairs = match flat(deserializer)? {
-        Some(Variables::Table(table)) => table.into_iter().map(pair).collect::<Result<_, _>>()?,
-        Some(Variables::List(pairs)) => pairs,
-        Some(Variables::One(pair)) => vec![pair],
-        None => Vec::new(),
-    };
-    Ok(pairs.into_iter().map(OsString::from).collect())
+    let Some(json) = flat(deserializer)? else { return Ok(Vec::new()) };
+    // An object is no variant above, because an untagged enum would lose the text of its numbers.
+    if json.starts_with('{') {
+        let table = parse::<BTreeMap<String, Scalar>, D::Error>(json)?;
+        return table.iter().map(|(name, value)| assignment(name, value).map_err(D::Error::custom)).collect();
+    }
+    match parse::<_, D::Error>(json)? {
+        Assignments::Many(assignments) => Ok(assignments.into_iter().map(OsString::from).collect()),
+        Assignments::One(assignment) => Ok(vec![assignment.into()]),
+    }
+}
+
+fn assignment(name: &str, value: &Scalar) -> Result<OsString, String> {
+    if name.is_empty() || name.contains('=') {
+        return Err(format!("'{name}' is not a variable's name"));
+    }
+    if matches!(value, Scalar::Null) {
+        return Err(format!("the variable {name} is null; give it a value, or leave it out"));
+    }
+    Ok(format!("{name}={value}").into())
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::model::{Error, IoContext, Result, limits, text};
+use crate::model::{Error, IoContext, Result, json, limits, text};
 
 pub struct Input {
     reader: BufReader<Box<dyn Read>>,
@@ -101,9 +101,7 @@ fn as_text(bytes: &[u8]) -> Result<&str> {
 
 /// The parser counts lines within one value, which would mislead next to the file's own line number.
 pub fn json_error(error: &serde_json::Error) -> Error {
-    let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-    Error::Invalid(if error.is_data() { message.into() } else { format!("this is not valid JSON: {message}") })
+    Error::Invalid(format!("this is not valid JSON: {}", json::describe(error)))
 }
 
 /// What may come next between values.

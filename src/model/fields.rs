@@ -1,19 +1,19 @@
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, BufReader, Read};
 
-use serde::Deserializer;
-use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
-use super::{Error, Result, limits, text};
+use super::{Error, Result, Scalar, limits, text};
 
 /// The top-level fields of a JSON payload that its handler uses or its tracker shows.
 #[derive(Debug, Default)]
 pub struct Fields {
     /// `None` stands for an array or an object.
-    used: BTreeMap<String, Option<Value>>,
-    details: serde_json::Map<String, Value>,
+    used: BTreeMap<String, Option<Scalar>>,
+    details: BTreeMap<String, Scalar>,
 }
 
 const DETAILS: usize = 32;
@@ -22,9 +22,10 @@ const DETAIL_LENGTH: usize = 128;
 impl Fields {
     /// Reads a payload of any size in bounded memory.
     pub fn read(payload: impl Read, used: &[&str]) -> serde_json::Result<Self> {
-        let clipped = Clipped { inner: text::decode(payload), depth: 0, string: None, escape: Escape::None };
-        let mut parser = serde_json::Deserializer::from_reader(BufReader::new(clipped));
-        let fields = parser.deserialize_map(TopLevel { used })?;
+        let clipped = Clipped { inner: text::decode(payload), depth: 0, digits: 0, string: None, escape: Escape::None };
+        let last_byte = &Cell::new(0);
+        let mut parser = serde_json::Deserializer::from_reader(Watched { inner: BufReader::new(clipped), last_byte });
+        let fields = parser.deserialize_map(TopLevel { used, last_byte })?;
         parser.end()?;
         Ok(fields)
     }
@@ -32,26 +33,29 @@ impl Fields {
     /// A field as it goes into an argument or a name. A null counts as absent.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
         let unfit = |why: &str| Err(Error::Invalid(format!("the payload's field '{name}' {why}")));
-        match self.used.get(name) {
-            None | Some(Some(Value::Null)) => Ok(None),
-            Some(None) => unfit("is an array or an object, but its handler needs text or a number"),
-            Some(Some(Value::String(text))) if text.len() > limits::FIELD => {
-                unfit(&format!("is longer than {} bytes", limits::FIELD))
-            }
-            Some(Some(Value::String(text))) if text.contains('\0') => unfit("contains a NUL character"),
-            Some(Some(Value::String(text))) => Ok(Some(text.clone())),
-            Some(Some(other)) => Ok(Some(other.to_string())),
+        let text = match self.used.get(name) {
+            None | Some(Some(Scalar::Null)) => return Ok(None),
+            Some(None) => return unfit("is an array or an object, but its handler needs text or a number"),
+            Some(Some(value)) => value.to_string(),
+        };
+        if text.len() > limits::FIELD {
+            return unfit(&format!("is longer than {} bytes", limits::FIELD));
         }
+        if text.contains('\0') {
+            return unfit("contains a NUL character");
+        }
+        Ok(Some(text))
     }
 
     /// The short fields, as a JSON object.
     pub fn details(self) -> Option<String> {
-        (!self.details.is_empty()).then(|| Value::Object(self.details).to_string())
+        if self.details.is_empty() { None } else { serde_json::to_string(&self.details).ok() }
     }
 }
 
 struct TopLevel<'a> {
     used: &'a [&'a str],
+    last_byte: &'a Cell<u8>,
 }
 
 impl<'de> Visitor<'de> for TopLevel<'_> {
@@ -64,11 +68,14 @@ impl<'de> Visitor<'de> for TopLevel<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields, A::Error> {
         let mut fields = Fields::default();
         while let Some(name) = map.next_key::<String>()? {
-            let value = map.next_value_seed(Scalar)?;
+            let value = map.next_value_seed(FieldValue { last_byte: self.last_byte })?;
             let is_used = self.used.contains(&name.as_str());
-            let is_short = |value: &&Value| name.len().max(value.as_str().map_or(0, str::len)) <= DETAIL_LENGTH;
-            if let Some(short) = value.as_ref().filter(is_short).filter(|_| is_used || fields.details.len() < DETAILS) {
-                fields.details.insert(name.clone(), short.clone());
+            let has_room = is_used || fields.details.len() < DETAILS;
+            if has_room
+                && let Some(value) = &value
+                && name.len().max(value.to_string().len()) <= DETAIL_LENGTH
+            {
+                fields.details.insert(name.clone(), value.clone());
             }
             if is_used {
                 fields.used.insert(name, value);
@@ -78,51 +85,64 @@ impl<'de> Visitor<'de> for TopLevel<'_> {
     }
 }
 
-/// Keeps a scalar, and checks anything else without keeping it.
-struct Scalar;
+/// Keeps a scalar, and checks an array or an object without keeping it.
+///
+/// Only a raw value keeps a number's text, but a raw array would be held in memory whole. So the value's first byte
+/// must be known beforehand. Asking for an option makes the parser read up to that byte, to see whether it starts `null`.
+struct FieldValue<'a> {
+    last_byte: &'a Cell<u8>,
+}
 
-impl<'de> DeserializeSeed<'de> for Scalar {
-    type Value = Option<Value>;
+impl<'de> DeserializeSeed<'de> for FieldValue<'_> {
+    type Value = Option<Scalar>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_any(self)
+        deserializer.deserialize_option(self)
     }
 }
 
-macro_rules! keep {
-    ($($method:ident: $type:ty),*) => {
-        $(fn $method<E>(self, value: $type) -> Result<Self::Value, E> {
-            Ok(Some(value.into()))
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for Scalar {
-    type Value = Option<Value>;
+impl<'de> Visitor<'de> for FieldValue<'_> {
+    type Value = Option<Scalar>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    keep!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(Some(Value::Null))
+    fn visit_none<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Scalar::Null))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
-        IgnoredAny.visit_seq(items).map(|_| None)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
-        IgnoredAny.visit_map(entries).map(|_| None)
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        if matches!(self.last_byte.get(), b'[' | b'{') {
+            IgnoredAny::deserialize(deserializer)?;
+            return Ok(None);
+        }
+        Scalar::deserialize(deserializer).map(Some)
     }
 }
 
-/// Cuts very long strings short and bounds nesting, because the parser holds both in memory.
+/// Notes the last byte that the parser has read. The parser reads one at a time.
+struct Watched<'a, R> {
+    inner: R,
+    last_byte: &'a Cell<u8>,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        if read > 0 {
+            self.last_byte.set(buffer[read - 1]);
+        }
+        Ok(read)
+    }
+}
+
+/// Cuts very long strings and numbers short and bounds nesting, because the parser holds those in memory.
 struct Clipped<R> {
     inner: R,
     depth: usize,
+    /// Outside a string: how many digits have come in a row.
+    digits: usize,
     /// Inside a string: how many of its bytes were let through, and whether the rest is being dropped.
     string: Option<(usize, bool)>,
     escape: Escape,
@@ -137,7 +157,7 @@ enum Escape {
 }
 
 impl<R> Clipped<R> {
-    /// An escape takes up to six bytes for one, so a string that is cut here is over the limit for fields.
+    /// An escape takes up to six bytes for one, so whatever is cut here is over the limit for fields.
     const LONGEST: usize = 6 * (limits::FIELD + 2);
 
     fn keeps(&mut self, byte: u8) -> io::Result<bool> {
@@ -151,7 +171,8 @@ impl<R> Clipped<R> {
                 b']' | b'}' => self.depth = self.depth.saturating_sub(1),
                 _ => {}
             }
-            return Ok(true);
+            self.digits = if byte.is_ascii_digit() { self.digits + 1 } else { 0 };
+            return Ok(self.digits <= Self::LONGEST);
         };
         if self.escape == Escape::None && byte == b'"' {
             self.string = None;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Argv, Backoff, CommandText, Environment, Error, Fields, Lane, Need, Policy, Result, Span, Template, limits,
+    Argv, Backoff, CommandText, Environment, Error, Fields, Lane, Need, Policy, Result, Span, Template, json, limits,
     template,
 };
 
@@ -89,8 +89,10 @@ impl Handler {
         let used = self.used_fields();
         let Some(first) = used.first() else { return Ok(Fields::default()) };
         Fields::read(payload, &used).map_err(|error| {
+            let cause = json::describe(&error);
+            let place = if error.line() > 1 { format!(" (line {})", error.line()) } else { String::new() };
             Error::Invalid(format!(
-                "the handler needs the field '{first}', but the payload is not a JSON object: {error}"
+                "the handler needs the field '{first}', but the payload is not a JSON object: {cause}{place}"
             ))
         })
     }

@@ -1,10 +1,11 @@
 //! What users see of one job.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
-use serde_json::Value;
 
 use super::{Duty, Queue, Step, WaitingFor, describe_doubt};
-use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scope, Stage, State, Time};
+use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scalar, Scope, Stage, State, Time};
 
 /// One job: what it is, where it stands, and why.
 #[derive(Clone, Debug, Serialize)]
@@ -27,7 +28,7 @@ pub struct Tracker {
     /// Its subject, if it is a message.
     pub subject: Option<String>,
     /// The short top-level fields of a message's JSON payload.
-    pub details: Option<Value>,
+    pub details: Option<BTreeMap<String, Scalar>>,
     /// Its label.
     pub label: Option<String>,
     /// Its source.
@@ -63,9 +64,7 @@ pub struct Tracker {
 impl Tracker {
     /// For people: its command as it would be typed, or its subject and details.
     pub fn work(&self) -> String {
-        let details = self.details.iter().filter_map(Value::as_object).flatten();
-        let details = details
-            .map(|(name, value)| format!(" {name}={}", value.as_str().map_or_else(|| value.to_string(), String::from)));
+        let details = self.details.iter().flatten().map(|(name, value)| format!(" {name}={value}"));
         self.command.as_deref().map_or_else(|| self.subject.iter().cloned().chain(details).collect(), Argv::quote)
     }
 

@@ -45,7 +45,12 @@ fn a_bad_entry_is_named_by_its_line_and_nothing_is_stored() {
     let sandbox = Sandbox::new();
     let good = format!(r#"{{"command": "true", "payload": "{}"}}"#, "x".repeat(5000));
     for (bad, cause) in [
-        (r#"{"command": "true", "prority": 1}"#, "unknown field `prority`"),
+        (r#"{"command": "true", "prority": 1}"#, "there is no key 'prority'; use one of command,"),
+        (r#"{"command": "true", "label": 7}"#, "'label' must be text in double quotes"),
+        (r#"{"command": "true", "cwd": 7}"#, "'cwd' must be text in double quotes"),
+        (r#"{"command": "true", "timeout": 60}"#, "'timeout' must be text in double quotes"),
+        (r#"{"command": "true", "exclusive": "yes"}"#, "'exclusive' must be true or false"),
+        (r#"{"command": "true", "env": {"A": null}}"#, "the variable A is null"),
         (r#"{"command": "true", "timeout": "soon"}"#, "'soon' is not a duration"),
         (r#"{"command": "true", "after": "later"}"#, "no earlier entry"),
         (r#"{"command": []}"#, "the command is empty"),

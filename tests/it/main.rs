@@ -15,6 +15,7 @@ mod inbox;
 mod legacy;
 mod logs;
 mod messages;
+mod numbers;
 mod operating;
 mod order;
 mod padlocks;
