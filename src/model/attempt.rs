@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{BootId, JobId, Lane, SignalsId, Span, Time, Token};
+use super::{BootId, JobId, Lane, SignalsId, Span, Time, Token, Unit};
 
 /// How an attempt ended.
 #[derive(
@@ -56,6 +56,8 @@ pub struct Running {
     pub owner: Token,
     /// Where its owner notes its pid. No two running attempts have the same.
     pub seat: u32,
+    /// No two running attempts have the same unit either.
+    pub units: Vec<Unit>,
     pub boot: Option<BootId>,
     /// The signals file that has its seat. `None` in a backup, and for an attempt that format 1 stored.
     pub signals: Option<SignalsId>,

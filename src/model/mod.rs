@@ -31,6 +31,7 @@ mod stream;
 mod template;
 pub mod text;
 mod time;
+mod unit;
 
 pub use argv::{Argv, CommandText};
 pub use attempt::{Attempt, Ending, Outcome, Running, Verdict};
@@ -60,3 +61,4 @@ pub use stage::{Stage, State};
 pub use stream::Stream;
 pub use template::Template;
 pub use time::{Span, Time};
+pub use unit::Unit;

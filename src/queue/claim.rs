@@ -1,7 +1,7 @@
 //! Starting jobs.
 
 use super::{Claimant, Queue, Step, Task};
-use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token};
+use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
 use crate::process::current_boot;
 
 /// An attempt that is committed as running, for its owner to spawn.
@@ -141,6 +141,7 @@ impl Step<'_> {
             lane: job.lane,
             owner: self.queue.presence.token(),
             seat: (0..).zip(seats).take_while(|(lowest, seat)| lowest == seat).count() as u32,
+            units: Unit::choose(&job, running),
             boot: current_boot(),
             signals: Some(self.queue.presence.signals_id()),
             started_at: self.now,
@@ -154,7 +155,9 @@ impl Step<'_> {
         self.tx.begin_attempt(&attempt)?;
         running.push(attempt.clone());
         self.events.push(Event::Job(JobEvent::new(Change::Started, &job, self.now, None)));
-        Ok(Claim { running: attempt, task: self.task(job)?, before })
+        let mut task = self.task(job)?;
+        task.units.clone_from(&attempt.units);
+        Ok(Claim { running: attempt, task, before })
     }
 
     fn give_back(&mut self, claim: &Claim, why: &str) -> Result<()> {

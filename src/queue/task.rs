@@ -3,7 +3,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Step;
-use crate::model::{Argv, Environment, EnvironmentId, Error, Firing, Handler, IoContext, Job, JobId, Result, Settings};
+use crate::model::{
+    Argv, Environment, EnvironmentId, Error, Firing, Handler, IoContext, Job, JobId, Result, Settings, Unit,
+};
 use crate::store::PayloadSource;
 
 /// All that is needed to run a job, taken out of the database so that no transaction is open meanwhile.
@@ -16,6 +18,8 @@ pub struct Task {
     overrides: Option<Arc<Environment>>,
     /// Whether a stored environment of it could not be read as it was written.
     is_damaged: bool,
+    /// Those of its attempt. A preview has none.
+    pub(super) units: Vec<Unit>,
 }
 
 const ENVIRONMENTS_CACHED: usize = 8;
@@ -28,7 +32,7 @@ impl Step<'_> {
         let is_damaged =
             inherited.is_some() != job.environment.is_some() || overrides.is_some() != job.overrides.is_some();
         let payload = events.or(self.tx.payload(&job)?);
-        Ok(Task { payload, inherited, overrides, is_damaged, settings: self.settings.clone(), job })
+        Ok(Task { payload, inherited, overrides, is_damaged, units: Vec::new(), settings: self.settings.clone(), job })
     }
 
     /// `None` also if it is damaged.
@@ -110,6 +114,9 @@ impl Task {
         added.overlay(&Self::identity(queue, self.job.id, self.job.attempts));
         for (name, value) in [("PADQ_SOURCE", &self.job.source), ("PADQ_SUBJECT", &self.job.subject)] {
             value.iter().for_each(|value| added.set(name, value));
+        }
+        for unit in &self.units {
+            unit.set_variables(&mut added);
         }
         if let Some(Firing { clock, quantum, .. }) = self.firing() {
             added.set("PADQ_CLOCK", clock);

@@ -1,17 +1,19 @@
 //! Attempts under way, and those that have ended.
 
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Row, params};
 
 use super::Tx;
-use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token};
+use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token, Unit};
 
 impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
         let Running { job, attempt, lane, owner, seat, boot, signals, started_at, deadline, .. } = running;
+        let units = Units(running.units.clone());
         let sql = "INSERT INTO running
-                     (job, attempt, lane, owner, seat, boot, signals, started_at, deadline, stop_requested, percent)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)";
-        self.run(sql, (job, attempt, lane, owner, seat, boot, signals, started_at, deadline)).map(drop)
+                     (job, attempt, lane, owner, seat, units, boot, signals, started_at, deadline, stop_requested, percent)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)";
+        self.run(sql, (job, attempt, lane, owner, seat, units, boot, signals, started_at, deadline)).map(drop)
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
@@ -73,12 +75,14 @@ impl Tx<'_> {
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
     let (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress) = row.try_into()?;
     let (boot, signals, terminated_at, handler_changed) = (row.get(10)?, row.get(11)?, row.get(12)?, row.get(13)?);
+    let Units(units) = row.get(14)?;
     Ok(Running {
         job,
         attempt,
         lane,
         owner,
         seat,
+        units,
         boot,
         signals,
         started_at,
@@ -95,4 +99,24 @@ fn read_attempt(row: &Row<'_>) -> rusqlite::Result<Attempt> {
     let (_, number, outcome, exit_code, error, percent, started_at, finished_at): (JobId, _, _, _, _, _, _, _) =
         row.try_into()?;
     Ok(Attempt { number, outcome, exit_code, error, percent, started_at, finished_at })
+}
+
+/// The `units` column.
+struct Units(Vec<Unit>);
+
+impl ToSql for Units {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        if self.0.is_empty() {
+            return rusqlite::types::Null.to_sql(assign);
+        }
+        let json = serde_json::to_string(&self.0);
+        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(assign)
+    }
+}
+
+impl FromSql for Units {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let Some(json) = value.as_str_or_null()? else { return Ok(Self(Vec::new())) };
+        serde_json::from_str(json).map(Self).map_err(FromSqlError::other)
+    }
 }

@@ -45,3 +45,6 @@ SELECT line, count(*), max(turn) FROM takers WHERE place <= capacity GROUP BY li
 -- The job that waits on behalf of a `Group` in one lane. The others are parked on `bench`.
 -- Jobs from format 1 are in no group, which is sound: each joins one when it is next parked.
 CREATE TABLE leaders (turn INTEGER PRIMARY KEY, bench TEXT NOT NULL, lane INTEGER NOT NULL, UNIQUE (bench, lane));
+
+-- units  the numbers that it holds of its padlocks, as JSON: see `Unit`. NULL if it has none.
+ALTER TABLE running ADD COLUMN units TEXT;
