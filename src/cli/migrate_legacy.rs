@@ -9,7 +9,7 @@ use super::output::{Status, say, say_some};
 use super::parsers::{not_empty, one_of};
 use super::table::Table;
 use crate::legacy::{self, Format, MigrateOptions, Migration};
-use crate::model::IoContext;
+use crate::model::{Error, IoContext, Result, limits};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -26,9 +26,9 @@ pub struct MigrateLegacy {
     /// The format [default: told from the names in PATH]
     #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = one_of(Format::VARIANTS))]
     from: Option<Format>,
-    /// The subject of Altiris events
-    #[arg(long, default_value = "nse", value_parser = not_empty)]
-    subject: String,
+    /// The subject of Altiris events [default: nse]
+    #[arg(long, value_parser = not_empty)]
+    subject: Option<String>,
     /// Only show what would be imported
     #[arg(long)]
     dry_run: bool,
@@ -41,33 +41,54 @@ const PROBLEMS_SHOWN: usize = 50;
 
 impl MigrateLegacy {
     pub fn run(self, context: &mut Context) -> Status {
-        self.path.metadata().on_input(&self.path)?;
-        let format = self.from.map_or_else(|| Format::detect(&self.path), Ok)?;
-        let options = MigrateOptions { format, subject: self.subject, dry_run: self.dry_run, remove: self.remove };
+        let options = self.options()?;
         let queue = if self.dry_run { context.find_or_empty()? } else { context.open()? };
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  ETA {eta}");
         let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let migration = legacy::migrate(&queue, &self.path, &options, &mut |done, total| {
-            (done == 1).then(|| bar.set_length(total as u64));
+            if done == 1 {
+                bar.set_length(total as u64);
+            }
             bar.set_position(done as u64);
         });
         bar.finish_and_clear();
         let migration = migration?;
 
-        if context.json {
-            context.print_json(&migration)?
-        } else {
-            context.print(&table(&migration))?
-        }
-        context.flush()?;
+        let printed = if context.json { context.print_json(&migration) } else { context.print(&table(&migration)) };
+        // A closed stdout must not hide what follows.
+        let printed = printed.and_then(|()| context.flush());
         say_some(migration.problems.iter().map(|problem| format!("{}: {}", problem.item, problem.reason)));
         say_some(migration.warnings.iter().chain(&migration.stopped).collect::<Vec<_>>().into_iter());
-        self.dry_run.then(|| say("this was a dry run, and nothing was written"));
-        Ok(match migration {
-            Migration { problems, .. } if !problems.is_empty() => 1,
-            Migration { stopped: Some(_), .. } => 75,
-            _ => 0,
-        })
+        if self.dry_run {
+            say("this was a dry run, and nothing was written");
+        }
+        if !migration.problems.is_empty() {
+            return Ok(1);
+        }
+        if migration.stopped.is_some() {
+            return Ok(75);
+        }
+        printed?;
+        Ok(0)
+    }
+
+    fn options(&self) -> Result<MigrateOptions> {
+        self.path.metadata().on_input(&self.path)?;
+        let format = match self.from {
+            Some(format) => {
+                format.check(&self.path)?;
+                format
+            }
+            None => Format::detect(&self.path)?,
+        };
+        if self.subject.is_some() && format != Format::Altiris {
+            return Err(Error::Invalid(format!(
+                "--subject is for Altiris events; the jobs of {format} are commands, which have no subject"
+            )));
+        }
+        let subject = self.subject.clone().unwrap_or_else(|| "nse".into());
+        limits::check_name("subject", &subject)?;
+        Ok(MigrateOptions { format, subject, dry_run: self.dry_run, remove: self.remove })
     }
 }
 

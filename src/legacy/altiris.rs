@@ -31,6 +31,9 @@ pub fn import(root: &Path, importer: &mut Importer<'_>) -> Result<()> {
         match entry {
             Err(error) => importer.problem(error.path().unwrap_or(root).display(), &error),
             Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) if !entry.file_type().is_file() && event::is_event_name(entry.file_name()) => {
+                importer.problem(entry.path().display(), "it is a link or a special file; put the event itself there");
+            }
             Ok(entry) if !entry.file_type().is_file() => importer.skip("a link or a special file"),
             Ok(entry) if event::is_event_name(entry.file_name()) => {
                 let modified = entry.metadata().ok().and_then(|metadata| metadata.modified().ok());
@@ -67,7 +70,8 @@ pub fn import(root: &Path, importer: &mut Importer<'_>) -> Result<()> {
         for (done, (item, (_, path))) in items.into_iter().zip(events).enumerate() {
             importer.make_way()?;
             match item {
-                Ok(item) => drop(importer.add(item)?),
+                Ok(Found::Whole(item)) => drop(importer.add(item)?),
+                Ok(Found::CutInBody(item)) => importer.leave(item, "it is cut short, before its </message>"),
                 Err(Flaw::CutShort) => importer.problem(path.display(), "it is empty or cut short"),
                 Err(Flaw::Bad(reason)) => importer.problem(path.display(), reason),
             }
@@ -94,7 +98,13 @@ fn exception(root: &Path, path: &Path) -> Option<String> {
     Some(if between.is_empty() { "it was in a Bad folder".into() } else { between.into() })
 }
 
-fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, subject: &str, cap: Size) -> Result<Item, Flaw> {
+/// An event whose header is good.
+enum Found {
+    Whole(Item),
+    CutInBody(Item),
+}
+
+fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, subject: &str, cap: Size) -> Result<Found, Flaw> {
     let unreadable = |error: std::io::Error| Flaw::Bad(error.to_string());
     let file = event::open(path).map_err(unreadable)?;
     let metadata = file.metadata().map_err(unreadable)?;
@@ -111,12 +121,13 @@ fn read(path: &Path, failure: Option<(String, Option<PathBuf>)>, subject: &str, 
         let said = String::from_utf8_lossy(&said).split_whitespace().collect::<Vec<_>>().join(" ");
         Arrival::Failed(if said.is_empty() { exception } else { format!("{exception}: {said}") })
     });
-    Ok(Item {
+    let item = Item {
         name: path.display().to_string(),
         origin: event.origin,
         spec: event.spec,
         payload_size: event.size,
         arrival,
         files,
-    })
+    };
+    Ok(if event.is_complete { Found::Whole(item) } else { Found::CutInBody(item) })
 }

@@ -115,11 +115,19 @@ pub fn read(path: &Path, file: File, metadata: &Metadata, subject: &str, largest
             Payload::Stream(Box::new(unpack::content(file).map_err(|error| Flaw::Bad(error.to_string()))?.take(size)))
         }
     });
+    Ok(Event { spec, origin, size, is_complete: closes_message(&tail) })
+}
+
+/// Whether the event's own `</message>` is in its last bytes. A body may have elements of that name too.
+fn closes_message(tail: &[u8]) -> bool {
     // Without its zero bytes, ASCII in UTF-16 reads as itself.
-    let end: Vec<u8> =
-        tail.iter().filter(|byte| **byte != 0 && !byte.is_ascii_whitespace()).map(u8::to_ascii_lowercase).collect();
-    let is_complete = end.windows(9).any(|end| end == b"/message>" || end == b":message>");
-    Ok(Event { spec, origin, size, is_complete })
+    let visible = tail.iter().filter(|byte| byte.is_ascii_graphic());
+    let end: String = visible.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
+    let Some((before, after)) = end.rsplit_once("</") else { return false };
+    let Some((name, rest)) = after.split_once('>') else { return false };
+    let is_message = name == "message" || name.ends_with(":message");
+    let has_body_ended = before.ends_with("body>") || before.ends_with("body/>");
+    is_message && (has_body_ended || rest.is_empty() || rest.starts_with("<!--"))
 }
 
 /// The head, the size and the tail of a file's content. Gzip is read to its end, which also checks it.
@@ -155,6 +163,17 @@ fn sample(file: &File, length: u64, largest: u64) -> io::Result<(Vec<u8>, u64, V
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_events_own_end_tag_completes_it() {
+        for end in ["x</body></message>\r\n\x1a", "<body/></ns:Message > junk", "</body><sent/></message><!-- note -->"]
+        {
+            assert!(closes_message(end.as_bytes()), "{end}");
+        }
+        for end in ["x</body>", "x</body></messa", "<ns:message>", "<message>a</message><b>", "</message></b><c"] {
+            assert!(!closes_message(end.as_bytes()), "{end}");
+        }
+    }
 
     #[test]
     fn names_tell_events_and_their_priorities() {

@@ -55,7 +55,7 @@ pub struct Importer<'a> {
     originals: Vec<PathBuf>,
     /// The bytes that count against the size cap, the chunk's included.
     used: u64,
-    /// Sources with an event that needs a larger cap. Their later ones must not come in first.
+    /// Sources with an event that was left for a later import. Their later ones must not come in first.
     waiting: HashSet<String>,
 }
 
@@ -96,6 +96,15 @@ impl<'a> Importer<'a> {
         self.report.problems.push(Problem { item: item.to_string(), reason: reason.to_string() });
     }
 
+    /// Reports an item that may yet come in, and keeps its place in its source.
+    pub fn leave(&mut self, item: Item, reason: &str) {
+        self.problem(item.name, format_args!("{reason}; mend or remove it, and import again"));
+        // One that has failed already is ahead of nothing.
+        if item.arrival == Arrival::Pending {
+            self.waiting.extend(item.spec.source);
+        }
+    }
+
     /// Commits the chunk if it is full. Entries of it that [`Self::add`] returned are void afterwards.
     pub fn make_way(&mut self) -> Result<()> {
         if self.chunk.len() >= CHUNK { self.commit() } else { Ok(()) }
@@ -110,7 +119,7 @@ impl<'a> Importer<'a> {
             return Ok(None);
         }
         if spec.source.as_ref().is_some_and(|source| self.waiting.contains(source)) {
-            self.skip("after an event of its source that is too large");
+            self.skip("left behind a problem of its source, to keep the order");
             return Ok(None);
         }
         if self.queue.room_for(payload_size, self.used).1 == Room::Later {

@@ -6,6 +6,7 @@ mod header;
 mod importer;
 mod nq;
 mod pueue;
+mod pueue_state;
 mod unpack;
 
 use std::fs;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use importer::Importer;
 pub use importer::Migration;
+use walkdir::WalkDir;
 
 use crate::model::{Error, IoContext, Result};
 use crate::queue::Queue;
@@ -53,10 +55,30 @@ impl Format {
             Ok(Self::Altiris)
         } else {
             Err(Error::Invalid(format!(
-                "{} holds no Altiris events, no pueue state.json and no nq jobs; check the path, or pass --from",
+                "{} holds no Altiris events, no pueue state.json and no nq jobs; check the path",
                 path.display()
             )))
         }
+    }
+
+    /// Refuses a path with files of which none is in this format: importing nothing from it would look like success.
+    pub fn check(self, path: &Path) -> Result<()> {
+        let is_found = match self {
+            Self::Altiris => altiris::is_queue(path),
+            Self::Pueue => pueue::state_file(path).exists(),
+            Self::Nq => {
+                WalkDir::new(path).max_depth(1).into_iter().flatten().any(|entry| nq::is_job_name(entry.file_name()))
+            }
+        };
+        // `--remove` leaves an empty folder, and running the same import again is no mistake.
+        let has_files = || WalkDir::new(path).into_iter().flatten().any(|entry| !entry.file_type().is_dir());
+        if !is_found && has_files() {
+            return Err(Error::Invalid(format!(
+                "nothing in {} is named like a file of {self}; check the path and --from",
+                path.display()
+            )));
+        }
+        Ok(())
     }
 }
 

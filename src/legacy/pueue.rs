@@ -1,4 +1,4 @@
-//! The `state.json` of pueue 4.
+//! The tasks of pueue, turned into jobs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Read;
@@ -6,81 +6,17 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use super::importer::{Importer, Item};
+use super::pueue_state::{Ending, Group, State, Status, Task};
 use super::unpack;
-use crate::model::{Environment, Error, IoContext, JobSpec, Origin, Parent, Result, Size, Time, limits, text};
+use crate::model::{Environment, Error, IoContext, JobSpec, Parent, Result, Size, Time, Unit, json, limits, text};
 use crate::process::current_environment;
 use crate::queue::Arrival;
 
-#[derive(Deserialize)]
-struct State<'a> {
-    /// Parsed one at a time, so that one bad task does not stop the rest.
-    #[serde(borrow)]
-    tasks: BTreeMap<u64, &'a RawValue>,
-    groups: BTreeMap<String, Group>,
-}
-
-#[derive(Deserialize)]
-struct Group {
-    status: String,
-    /// 0 is no limit.
-    parallel_tasks: u32,
-}
-
-#[derive(Deserialize)]
-struct Task<'a> {
-    created_at: String,
-    command: String,
-    path: PathBuf,
-    #[serde(borrow)]
-    envs: &'a RawValue,
-    group: String,
-    #[serde(default)]
-    dependencies: Vec<u64>,
-    #[serde(default)]
-    priority: i32,
-    label: Option<String>,
-    status: Status,
-}
-
-#[derive(Deserialize)]
-enum Status {
-    Queued(IgnoredAny),
-    Stashed { enqueue_at: Option<String> },
-    Running(IgnoredAny),
-    Paused(IgnoredAny),
-    Locked(IgnoredAny),
-    Done { result: Ending },
-}
-
-#[derive(Deserialize, PartialEq)]
-enum Ending {
-    Success,
-    Failed(i64),
-    FailedToSpawn(String),
-    Killed,
-    Errored,
-    DependencyFailed,
-}
-
-impl Task<'_> {
-    /// pueue gives a task's id out again after `pueue clean`.
-    fn origin(&self, id: u64) -> Origin {
-        Origin::of(&[b"pueue", &id.to_le_bytes(), self.created_at.as_bytes()])
-    }
-
-    fn has_succeeded(&self) -> bool {
-        matches!(self.status, Status::Done { result: Ending::Success })
-    }
-}
-
-/// With a prefix, so that a group's limit never loosens a padlock that the queue's own jobs use.
 fn padlock(group: &str) -> String {
-    format!("pueue:{group}")
+    format!("{}{group}", Unit::PUEUE_PREFIX)
 }
 
 pub fn state_file(path: &Path) -> PathBuf {
@@ -92,24 +28,13 @@ pub fn state_file(path: &Path) -> PathBuf {
 
 pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
     let path = state_file(path);
-    let mut json = String::new();
-    let content = std::fs::File::open(&path).and_then(unpack::content).on_input(&path)?;
-    text::decode(content).take(limits::PUEUE_STATE + 1).read_to_string(&mut json).on_input(&path)?;
-    let invalid = |why: String| Error::Invalid(format!("{} is not the state.json of pueue 4: {why}", path.display()));
-    let too_large =
-        |most: String| Error::Invalid(format!("{} has more than {most}; run `pueue clean` first", path.display()));
-    if json.len() as u64 > limits::PUEUE_STATE {
-        return Err(too_large(Size(limits::PUEUE_STATE).to_string()));
-    }
-    let state: State<'_> = serde_json::from_str(&json).map_err(|error| invalid(error.to_string()))?;
-    if state.tasks.len() > limits::PUEUE_TASKS {
-        return Err(too_large(format!("{} tasks", limits::PUEUE_TASKS)));
-    }
+    let content = read(&path)?;
+    let state = parse(&path, &content)?;
     let mut tasks = BTreeMap::new();
     for (&id, task) in &state.tasks {
-        match serde_json::from_str::<Task<'_>>(task.get()) {
+        match json::parse_object::<Task<'_>>(task.get()) {
             Ok(task) => drop(tasks.insert(id, task)),
-            Err(error) => importer.problem(format_args!("task {id}"), error),
+            Err(cause) => importer.problem(format_args!("task {id}"), cause),
         }
     }
     if !importer.options.dry_run {
@@ -134,6 +59,35 @@ pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
     Ok(())
 }
 
+fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let content = std::fs::File::open(path).and_then(unpack::content).on_input(path)?;
+    text::decode(content).take(limits::PUEUE_STATE + 1).read_to_end(&mut bytes).on_input(path)?;
+    if bytes.len() as u64 > limits::PUEUE_STATE {
+        return Err(too_large(path, &Size(limits::PUEUE_STATE).to_string()));
+    }
+    String::from_utf8(bytes).map_err(|_| not_a_state(path, "it is neither UTF-8 nor UTF-16 with a byte-order mark"))
+}
+
+fn parse<'a>(path: &Path, content: &'a str) -> Result<State<'a>> {
+    let state: State<'_> = json::parse_object(content).map_err(|cause| match serde_json::from_str(content) {
+        Ok(IgnoredAny) => not_a_state(path, &cause),
+        Err(error) => not_a_state(path, &format!("line {}: {cause}", error.line())),
+    })?;
+    if state.tasks.len() > limits::PUEUE_TASKS {
+        return Err(too_large(path, &format!("{} tasks", limits::PUEUE_TASKS)));
+    }
+    Ok(state)
+}
+
+fn not_a_state(path: &Path, cause: &str) -> Error {
+    Error::Invalid(format!("{} is not the state.json of pueue 2, 3 or 4: {cause}", path.display()))
+}
+
+fn too_large(path: &Path, limit: &str) -> Error {
+    Error::Invalid(format!("{} has more than {limit}; run `pueue clean` first", path.display()))
+}
+
 /// By id, except that a task follows its dependencies: `pueue switch` can give it a lower id than theirs.
 fn in_dependency_order(tasks: &BTreeMap<u64, Task<'_>>) -> Vec<u64> {
     let (mut order, mut seen) = (Vec::new(), BTreeSet::new());
@@ -141,7 +95,9 @@ fn in_dependency_order(tasks: &BTreeMap<u64, Task<'_>>) -> Vec<u64> {
     while let Some((id, is_expanded)) = stack.pop() {
         if is_expanded {
             order.push(id);
-        } else if let Some(task) = tasks.get(&id).filter(|_| seen.insert(id)) {
+        } else if let Some(task) = tasks.get(&id)
+            && seen.insert(id)
+        {
             stack.push((id, true));
             stack.extend(task.dependencies.iter().map(|&parent| (parent, false)));
         }
@@ -164,32 +120,37 @@ impl Reading<'_> {
             importer.skip("succeeded already");
             return Ok(());
         }
-        let (name, origin) = (format!("task {id}"), task.origin(id));
-        let added = match self.convert(task) {
-            Ok((spec, arrival)) => {
-                importer.add(Item { name, origin, spec, payload_size: 0, arrival, files: Vec::new() })?
-            }
+        let item = match self.convert(id, task) {
+            Ok(item) => item,
             Err(reason) => {
-                importer.problem(name, reason);
-                None
+                importer.problem(format_args!("task {id}"), reason);
+                return Ok(());
             }
         };
-        let parent = added.map_or_else(|| importer.earlier(origin), |entry| Ok(Some(entry)))?;
-        self.parents.extend(parent.map(|parent| (id, parent)));
+        let origin = item.origin;
+        if let Some(entry) = importer.add(item)? {
+            self.parents.insert(id, entry);
+        } else if let Some(job) = importer.earlier(origin)? {
+            self.parents.insert(id, job);
+        }
         Ok(())
     }
 
-    fn convert(&self, task: &Task<'_>) -> Result<(JobSpec, Arrival), String> {
-        // The parser's message could quote a value, and these are secrets.
-        let variables: BTreeMap<String, String> =
-            serde_json::from_str(task.envs.get()).map_err(|_| "its envs are not names and texts")?;
+    fn convert(&self, id: u64, task: &Task<'_>) -> Result<Item, String> {
+        let variables = task.variables()?;
+        let origin = task.origin(id, &variables);
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
         let group = self.groups.get(&task.group);
         let mut spec = JobSpec::command(["sh", "-c", &task.command]);
         spec.environment = Some(Arc::new(Environment { cwd: Some(task.path.clone()), umask: self.umask, variables }));
         spec.label.clone_from(&task.label);
-        spec.priority = Some(task.priority.clamp(-limits::PRIORITY, limits::PRIORITY));
-        spec.locks.extend(group.is_none_or(|group| group.parallel_tasks > 0).then(|| padlock(&task.group)));
+        spec.priority = Some(task.priority.unwrap_or(0).clamp(-limits::PRIORITY, limits::PRIORITY));
+        if group.is_some_and(|group| group.parallel_tasks == 0) {
+            // Sharing sets no limit, and still gives each task a worker number of its own.
+            spec.shared_locks.push(padlock(&task.group));
+        } else {
+            spec.locks.push(padlock(&task.group));
+        }
 
         let mut unknown = None;
         for parent in task.dependencies.iter().filter(|parent| !self.tasks.get(parent).is_some_and(Task::has_succeeded))
@@ -205,25 +166,25 @@ impl Reading<'_> {
             spec.not_before = Some(Time::parse(at, Time::now())?);
         }
         let arrival = match &task.status {
-            Status::Done { result: Ending::Failed(code) } => failed(&format!("it ended with exit code {code}")),
-            Status::Done { result: Ending::FailedToSpawn(why) } => failed(&format!("it could not start: {why}")),
-            Status::Done { result: Ending::Killed } => failed("it was killed"),
-            Status::Done { result: Ending::Errored } => failed("it ended with an error of the daemon"),
+            Status::Done(Ending::Failed(code)) => failed(&format!("it ended with exit code {code}")),
+            Status::Done(Ending::FailedToSpawn(why)) => failed(&format!("it could not start: {why}")),
+            Status::Done(Ending::Killed) => failed("it was killed"),
+            Status::Done(Ending::Errored) => failed("it ended with an error of the daemon"),
             // With a parent that has failed it is cancelled, and returns when that is replayed.
-            Status::Done { .. } if !task.dependencies.iter().any(|parent| self.has_failed(parent)) => {
+            Status::Done(_) if !task.dependencies.iter().any(|parent| self.has_failed(parent)) => {
                 failed("a dependency failed")
             }
-            Status::Running(_) | Status::Paused(_) => held("it had started, and it may still be running"),
+            Status::Running | Status::Paused => held("it had started, and it may still be running"),
             Status::Stashed { enqueue_at: None } => held("it was stashed"),
-            Status::Locked(_) => held("it was being edited"),
+            Status::Locked => held("it was being edited"),
             _ if let Some(parent) = unknown => held(&format!("it waited for task {parent}, which was not imported")),
             _ if group.is_some_and(|group| group.status != "Running") => held("its group was paused"),
             _ => Arrival::Pending,
         };
-        Ok((spec, arrival))
+        Ok(Item { name: format!("task {id}"), origin, spec, payload_size: 0, arrival, files: Vec::new() })
     }
 
     fn has_failed(&self, id: &u64) -> bool {
-        self.parents.contains_key(id) && matches!(self.tasks[id].status, Status::Done { .. })
+        self.parents.contains_key(id) && matches!(self.tasks[id].status, Status::Done(_))
     }
 }
