@@ -100,6 +100,9 @@ _padq() {
             padq__subcmd__config,help)
                 cmd="padq__subcmd__config__subcmd__help"
                 ;;
+            padq__subcmd__config,reset)
+                cmd="padq__subcmd__config__subcmd__reset"
+                ;;
             padq__subcmd__config,set)
                 cmd="padq__subcmd__config__subcmd__set"
                 ;;
@@ -111,6 +114,9 @@ _padq() {
                 ;;
             padq__subcmd__config__subcmd__help,help)
                 cmd="padq__subcmd__config__subcmd__help__subcmd__help"
+                ;;
+            padq__subcmd__config__subcmd__help,reset)
+                cmd="padq__subcmd__config__subcmd__help__subcmd__reset"
                 ;;
             padq__subcmd__config__subcmd__help,set)
                 cmd="padq__subcmd__config__subcmd__help__subcmd__set"
@@ -281,7 +287,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__cancel)
-            opts="-h --queue --json --all --kill --force --dry-run --state --lane --source --lock --subject --label --since --help"
+            opts="-h --queue --json --all --kill --force --dry-run --state --lane --source --lock --subject --label --since --allow-empty --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -327,7 +333,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__clock)
-            opts="-h --queue --json --skipped-events --help"
+            opts="-h --queue --json --skipped-events --reset --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -363,7 +369,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__config)
-            opts="-h --queue --json --help apply show set help"
+            opts="-h --queue --json --help apply show set reset help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -381,7 +387,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__config__subcmd__apply)
-            opts="-h --queue --json --help"
+            opts="-h --dry-run --queue --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -399,7 +405,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__config__subcmd__help)
-            opts="apply show set help"
+            opts="apply show set reset help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -440,6 +446,20 @@ _padq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        padq__subcmd__config__subcmd__help__subcmd__reset)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         padq__subcmd__config__subcmd__help__subcmd__set)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
@@ -461,6 +481,24 @@ _padq() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        padq__subcmd__config__subcmd__reset)
+            opts="-h --dry-run --queue --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --queue)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1292,7 +1330,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__replay__subcmd__failed)
-            opts="-h --queue --json --out-of-order --dry-run --state --lane --source --lock --subject --label --since --help"
+            opts="-h --queue --json --out-of-order --dry-run --state --lane --source --lock --subject --label --since --allow-empty --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1386,7 +1424,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__run)
-            opts="-c -h --queue --json --priority --source --lock --shared-lock --exclusive --after --at --delay --expire --timeout --retries --retry-delay --backoff --hold-on-failure --label --payload --payload-file --cwd --env --clean-env --max-wait --while-paused --subject --lane --key --replace --help"
+            opts="-c -h --queue --json --priority --source --lock --shared-lock --exclusive --after --at --delay --expire --timeout --retries --retry-delay --backoff --hold-on-failure --label --payload --payload-file --cwd --env --clean-env --max-wait --while-paused --drain --subject --lane --key --replace --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1617,7 +1655,7 @@ _padq() {
             return 0
             ;;
         padq__subcmd__wait)
-            opts="-h --queue --json --all --drain --max-wait --state --lane --source --lock --subject --label --since --help"
+            opts="-h --queue --json --all --drain --max-wait --state --lane --source --lock --subject --label --since --allow-empty --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -33,7 +33,7 @@ complete -c padq -n "__fish_padq_needs_command" -f -a "drain" -d 'Run queued job
 complete -c padq -n "__fish_padq_needs_command" -f -a "run" -d 'Wait for a turn, then run a command in the foreground: a fair, visible flock'
 complete -c padq -n "__fish_padq_needs_command" -f -a "status" -d 'Show the queue, or why some jobs are waiting'
 complete -c padq -n "__fish_padq_needs_command" -f -a "list" -d 'List jobs by id'
-complete -c padq -n "__fish_padq_needs_command" -f -a "wait" -d 'Wait for jobs to finish, and exit by their results'
+complete -c padq -n "__fish_padq_needs_command" -f -a "wait" -d 'For the commands that a mistyped name would turn into a success'
 complete -c padq -n "__fish_padq_needs_command" -f -a "logs" -d 'Print a job\'s output'
 complete -c padq -n "__fish_padq_needs_command" -f -a "progress" -d 'Report progress from inside a job'
 complete -c padq -n "__fish_padq_needs_command" -f -a "locks" -d 'Show who holds and who waits for each padlock'
@@ -41,8 +41,8 @@ complete -c padq -n "__fish_padq_needs_command" -f -a "pause" -d 'Stop claiming 
 complete -c padq -n "__fish_padq_needs_command" -f -a "resume" -d 'End a pause'
 complete -c padq -n "__fish_padq_needs_command" -f -a "reprioritize" -d 'Give pending jobs another priority'
 complete -c padq -n "__fish_padq_needs_command" -f -a "window" -d 'Plan, list and end upgrade windows'
-complete -c padq -n "__fish_padq_needs_command" -f -a "cancel" -d 'Cancel jobs, and those that depend on them'
-complete -c padq -n "__fish_padq_needs_command" -f -a "replay-failed" -d 'Make failed jobs pending again'
+complete -c padq -n "__fish_padq_needs_command" -f -a "cancel" -d 'For the commands that a mistyped name would turn into a success'
+complete -c padq -n "__fish_padq_needs_command" -f -a "replay-failed" -d 'For the commands that a mistyped name would turn into a success'
 complete -c padq -n "__fish_padq_needs_command" -f -a "migrate-legacy" -d 'Import the backlog of an Altiris event queue, of pueue or of nq'
 complete -c padq -n "__fish_padq_needs_command" -f -a "source" -d 'Merge two sources into one'
 complete -c padq -n "__fish_padq_needs_command" -f -a "publish" -d 'Store events for a clock\'s rules'
@@ -142,6 +142,7 @@ complete -c padq -n "__fish_padq_using_subcommand run" -l exclusive -d 'Run with
 complete -c padq -n "__fish_padq_using_subcommand run" -l hold-on-failure -d 'If it fails for good, hold its source until it is replayed or cancelled'
 complete -c padq -n "__fish_padq_using_subcommand run" -l clean-env -d 'Keep only PATH, HOME and --env values of the current environment'
 complete -c padq -n "__fish_padq_using_subcommand run" -l while-paused -d 'Run although the queue is paused: wait only for running jobs and earlier callers like this one'
+complete -c padq -n "__fish_padq_using_subcommand run" -l drain -d 'Start the queued jobs that stand in its way, so that no other dispatcher is needed'
 complete -c padq -n "__fish_padq_using_subcommand run" -l replace -d 'Let different work take the key over, and cancel the old job'
 complete -c padq -n "__fish_padq_using_subcommand run" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand status" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
@@ -190,6 +191,7 @@ complete -c padq -n "__fish_padq_using_subcommand wait" -l since -d 'Jobs enqueu
 complete -c padq -n "__fish_padq_using_subcommand wait" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand wait" -l all -d 'Every job that is pending, running or failed now'
 complete -c padq -n "__fish_padq_using_subcommand wait" -l drain -d 'Dispatch while waiting, so that no other dispatcher is needed'
+complete -c padq -n "__fish_padq_using_subcommand wait" -l allow-empty -d 'Exit with 0 even if no stored job has that label, source, subject or padlock'
 complete -c padq -n "__fish_padq_using_subcommand wait" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand logs" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand logs" -l attempt -d 'This attempt, not the latest' -r
@@ -275,6 +277,7 @@ complete -c padq -n "__fish_padq_using_subcommand cancel" -l all -d 'Every pendi
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l kill -d 'Stop running jobs too, and return when they are gone'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l force -d 'Write off a job whose padq process has died and that cannot be found or stopped; if it still runs, the next job may overlap it'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -l dry-run -d 'Only show what would be cancelled'
+complete -c padq -n "__fish_padq_using_subcommand cancel" -l allow-empty -d 'Exit with 0 even if no stored job has that label, source, subject or padlock'
 complete -c padq -n "__fish_padq_using_subcommand cancel" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l state -d 'Jobs in this state; may be repeated' -r -f -a "pending\t''
@@ -296,12 +299,13 @@ complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l since -d 'Jo
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l out-of-order -d 'Replay a job even if a later one of its source has succeeded or is running'
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l dry-run -d 'Only show what would be replayed'
+complete -c padq -n "__fish_padq_using_subcommand replay-failed" -l allow-empty -d 'Exit with 0 even if no stored job has that label, source, subject or padlock'
 complete -c padq -n "__fish_padq_using_subcommand replay-failed" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l from -d 'The format [default: told from the names in PATH]' -r -f -a "altiris\t''
 pueue\t''
 nq\t''"
-complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l subject -d 'The subject of Altiris events' -r
+complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l subject -d 'The subject of Altiris events [default: nse]' -r
 complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l dry-run -d 'Only show what would be imported'
 complete -c padq -n "__fish_padq_using_subcommand migrate-legacy" -l remove -d 'Delete each original once its job is on disk'
@@ -325,15 +329,18 @@ complete -c padq -n "__fish_padq_using_subcommand publish" -s h -l help -d 'Prin
 complete -c padq -n "__fish_padq_using_subcommand clock" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand clock" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand clock" -l skipped-events -d 'Print the events that its limits made it skip, as JSON Lines'
+complete -c padq -n "__fish_padq_using_subcommand clock" -l reset -d 'Start it again from now, as after a jump of the system clock; it skips missed times and keeps all events'
 complete -c padq -n "__fish_padq_using_subcommand clock" -s h -l help -d 'Print help'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -l json -d 'Print results as JSON'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -s h -l help -d 'Print help'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -f -a "apply" -d 'Check a TOML file and make it the whole configuration'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -f -a "show" -d 'Print the configuration, defaults included'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -f -a "set" -d 'Change one key'
-complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -l json -d 'Print results as JSON'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -s h -l help -d 'Print help'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -f -a "apply" -d 'Check a TOML file, make it the whole configuration, and print what that changes'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -f -a "show" -d 'Print the configuration, defaults included'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -f -a "set" -d 'Change one key'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -f -a "reset" -d 'Restore every default, remove all handlers and clocks, and print what that changes'
+complete -c padq -n "__fish_padq_using_subcommand config; and not __fish_seen_subcommand_from apply show set reset help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from apply" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from apply" -l dry-run -d 'Only print what would change'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from apply" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from apply" -s h -l help -d 'Print help'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from show" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
@@ -342,9 +349,14 @@ complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcom
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from set" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from set" -l json -d 'Print results as JSON'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
-complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "apply" -d 'Check a TOML file and make it the whole configuration'
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from reset" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from reset" -l dry-run -d 'Only print what would change'
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from reset" -l json -d 'Print results as JSON'
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from reset" -s h -l help -d 'Print help'
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "apply" -d 'Check a TOML file, make it the whole configuration, and print what that changes'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "show" -d 'Print the configuration, defaults included'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "set" -d 'Change one key'
+complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "reset" -d 'Restore every default, remove all handlers and clocks, and print what that changes'
 complete -c padq -n "__fish_padq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c padq -n "__fish_padq_using_subcommand stats" -l queue -d 'The queue file [default: $PADQ_QUEUE, else $XDG_STATE_HOME/padq/queue.db]' -r -F
 complete -c padq -n "__fish_padq_using_subcommand stats" -l since -d 'Count the jobs that finished within this duration, or since this time' -r

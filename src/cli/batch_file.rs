@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::job_flags::JobFlags;
 use super::records::Input;
-use crate::model::{CommandText, Error, JobId, Parent, Result, Scalar, Time, json, limits};
+use crate::model::{Backoff, CommandText, Error, JobId, Parent, Result, Scalar, Time, json, limits};
 use crate::queue::Batch;
 
 pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> {
@@ -104,6 +104,13 @@ pub fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> 
 pub fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
     Option::<String>::deserialize(deserializer)?
         .map(|text| super::parsers::time(&text).map_err(D::Error::custom))
+        .transpose()
+}
+
+/// In any letter case, like the flag.
+pub fn backoff<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Backoff>, D::Error> {
+    Option::<String>::deserialize(deserializer)?
+        .map(|name| name.parse().map_err(|_| D::Error::custom("use linear or exponential")))
         .transpose()
 }
 

@@ -78,6 +78,7 @@ pub struct JobFlags {
     pub retry_delay: Option<Span>,
     /// How that wait grows [default: linear]
     #[arg(long, ignore_case = true, value_parser = one_of(&[Backoff::Linear, Backoff::Exponential]), help_heading = "Time and failure")]
+    #[serde(deserialize_with = "batch_file::backoff")]
     pub backoff: Option<Backoff>,
     /// If it fails for good, hold its source until it is replayed or cancelled
     #[arg(long, action = ArgAction::SetTrue, help_heading = "Time and failure")]

@@ -39,7 +39,7 @@ impl Bench {
     }
 
     fn configure(&self, toml: &str) {
-        self.queue.configure(Settings::parse(&format!("[clock.c]\n{toml}"), Path::new("/")).unwrap()).unwrap();
+        self.queue.configure(Settings::parse(&format!("[clock.c]\n{toml}"), Path::new("/")).unwrap(), false).unwrap();
     }
 
     fn publish(&self, payloads: &[i64]) {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::capture::Capture;
 use super::log_keeper::Assignment;
 use super::seat_pipes::SeatPipes;
+use super::slots::Wake;
 use super::supervisor::{Attendant, NotStarted, Supervisor, Watch};
 use crate::model::{Ending, Environment, Error, Outcome, Result, Token, Verdict};
 use crate::process::{Spawn, Stdio, current_environment};
@@ -58,7 +59,7 @@ impl Site {
         claim: &Claim,
         supervisor: &Supervisor,
         outputs: &Outputs,
-        warn: &dyn Fn(String),
+        post: &dyn Fn(Wake),
     ) -> Result<Ending, NotStarted> {
         let running = &claim.running;
         let (job, attempt) = (running.job, running.attempt);
@@ -75,15 +76,21 @@ impl Site {
             let is_printed = outputs.printer.is_some_and(|printer| self.presence.is_alive(printer));
             !is_printed && !self.presence.others_do(Duty::Unread(job, attempt))
         };
-        let warn = |trouble| warn(format!("job {job} {}", with_real_paths(trouble)));
+        let warn = |trouble| post(Wake::Warning(format!("job {job} {}", with_real_paths(trouble))));
         let mut capture = Capture::new(pipes, log.writer(max_log_size), &may_cut, &warn);
         let [stdout, stderr] = self.files.pipes_of_seat(running.owner, running.seat).c_paths();
-        let ending =
+        let mut ending =
             self.attempt(claim, supervisor, Some([Stdio::Fifo(&stdout), Stdio::Fifo(&stderr)]), &mut capture)?;
         if ending.outcome == Outcome::Spawn {
             capture.say(ending.error.as_deref().unwrap_or_default());
         }
-        capture.finish(|| supervisor.is_killed());
+        capture.finish(|| ending.outcome == Outcome::Timeout || supervisor.is_killed());
+        if let Some(error) = capture.failure.take() {
+            // The next job would lose its output too.
+            let cause = with_real_paths(error.to_string());
+            ending.note_lost_output(&cause);
+            post(Wake::Failure(Error::Unusable(cause)));
+        }
 
         if capture.is_complete() {
             outputs.pipes.put_back(running, capture.pipes);
@@ -123,6 +130,7 @@ impl Site {
             environment: &[&inherited, &additions],
             streams: [stdin.as_ref().map_or(Stdio::Inherited, |stdin| Stdio::File(stdin.as_fd())), stdout, stderr],
             detached,
+            dies_with_parent: false,
             nice: task.job.nice,
             mark: Some(mark.0.as_fd()),
             note: Some(self.presence.seat_note(running)),

@@ -22,9 +22,13 @@ pub struct Capture<'a> {
     /// Output that has been read and is not in the log yet.
     chunk: Vec<u8>,
     stream: Stream,
-    /// Since when the disk has had no room for it. Nothing more is read meanwhile, so the job waits and loses nothing.
-    stalled_since: Option<Instant>,
-    stalled_before: Duration,
+    /// When the disk last had no room for it. Nothing more is read meanwhile, so the job waits and loses nothing.
+    stalled_at: Option<Instant>,
+    /// How long it has waited for room through no fault of its own.
+    delay: Duration,
+    has_stalled: bool,
+    /// What has kept the log from being written, other than a full disk.
+    pub failure: Option<Error>,
 }
 
 impl<'a> Capture<'a> {
@@ -36,8 +40,10 @@ impl<'a> Capture<'a> {
             warn,
             chunk: Vec::with_capacity(Pipes::CAPACITY),
             stream: Stream::Stdout,
-            stalled_since: None,
-            stalled_before: Duration::ZERO,
+            stalled_at: None,
+            delay: Duration::ZERO,
+            has_stalled: false,
+            failure: None,
         }
     }
 
@@ -97,18 +103,27 @@ impl<'a> Capture<'a> {
             match log.write(self.stream, &self.chunk, self.may_cut) {
                 Ok(written) => drop(self.chunk.drain(..written)),
                 Err(Error::Busy(reason)) => return self.stall(&reason),
-                Err(error) => self.give_up(&error.to_string()),
+                Err(error) => {
+                    self.give_up(&error.to_string());
+                    self.failure = Some(error);
+                }
             }
         }
         self.chunk.clear();
-        self.stalled_before += self.stalled_since.take().map_or(Duration::ZERO, |since| since.elapsed());
+        self.delay += self.stalled_at.take().map_or(Duration::ZERO, |at| at.elapsed());
     }
 
     fn stall(&mut self, reason: &str) {
-        if self.stalled_since.is_none() && self.stalled_before.is_zero() {
+        if !self.has_stalled {
             (self.warn)(format!("waits until its output can be written: {reason}"));
+            self.has_stalled = true;
         }
-        self.stalled_since.get_or_insert_with(Instant::now);
+        let waited = self.stalled_at.replace(Instant::now()).map_or(Duration::ZERO, |at| at.elapsed());
+        match &self.log {
+            // The job has filled the disk itself, so its timeout goes on running.
+            Some(log) if log.is_over_limit() => log.cut_to_make_room(),
+            _ => self.delay += waited,
+        }
     }
 
     fn give_up(&mut self, reason: &str) {
@@ -119,18 +134,18 @@ impl<'a> Capture<'a> {
 
 impl Attendant for Capture<'_> {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        if self.stalled_since.is_some() { None } else { Some(self.pipes.arrivals()) }
+        if self.stalled_at.is_some() { None } else { Some(self.pipes.arrivals()) }
     }
 
     fn attend(&mut self, _: Option<&Child>) -> Option<Duration> {
         self.copy_some();
-        if self.stalled_since.is_some() {
+        if self.stalled_at.is_some() {
             return Some(RETRY);
         }
         if self.pipes.has_more() { Some(Duration::ZERO) } else { None }
     }
 
     fn delay_caused(&self) -> Duration {
-        self.stalled_before + self.stalled_since.map_or(Duration::ZERO, |since| since.elapsed())
+        self.delay
     }
 }

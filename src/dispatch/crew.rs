@@ -51,7 +51,9 @@ impl Desk {
     pub fn post(&self, wake: Wake) {
         let mut board = self.lock();
         board.wakes.push(wake);
-        board.timekeeper.iter().filter(|_| !board.has_leader).for_each(Thread::unpark);
+        if !board.has_leader {
+            board.timekeeper.iter().for_each(Thread::unpark);
+        }
     }
 
     /// Calls `round`, in one thread at a time, and carries out its plans until one ends the drain.
@@ -93,8 +95,7 @@ impl Crew<'_> {
             let left = board.next_round.map_or(Duration::ZERO, |next| next.saturating_duration_since(Instant::now()));
             if let Some(order) = slot.and_then(|slot| board.slots[slot].1.take()) {
                 drop(board);
-                let warn = |message| self.desk.post(Wake::Warning(message));
-                let wake = order.carry_out(self.site, self.outputs, &warn);
+                let wake = order.carry_out(self.site, self.outputs, &|wake| self.desk.post(wake));
                 if let Wake::NotStarted(slot, ..) = wake {
                     // This thread may be what the machine is short of. It leaves, and the drain goes on.
                     std::mem::forget(closer);

@@ -57,8 +57,9 @@ impl Site {
         };
         let (inherited, additions) = (self.inherited(task), task.additions(&self.queue));
         let environment = [&*inherited, &additions];
-        let spawn =
-            Spawn::detached(&argv, &environment, [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()].map(Stdio::File));
+        let streams = [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()].map(Stdio::File);
+        // Nobody would take its answer, nor stop it at its timeout.
+        let spawn = Spawn { dies_with_parent: true, ..Spawn::detached(&argv, &environment, streams) };
         let settings = &task.settings;
         let own_timeout = settings.policy_for(&task.job).timeout.unwrap_or(settings.preview_timeout);
         let timeout = Some(own_timeout.min(settings.preview_timeout));

@@ -11,6 +11,9 @@ use crate::process::signals::{self, Received, Repeats, Reporting};
 use crate::process::{Child, Heard, Witness, reap_strays_beside};
 use crate::queue::{Channel, Queue};
 
+/// `timeout` signals this process and then its group, which this process is in. That takes no longer than this.
+const ECHO: Duration = Duration::from_millis(100);
+
 /// It also hears of a `cancel --kill`.
 pub struct Relay<'a> {
     queue: &'a Queue,
@@ -29,7 +32,7 @@ impl<'a> Relay<'a> {
         let reports = io::pipe()?;
         rustix::io::ioctl_fionbio(&reports.0, true)?;
         rustix::io::ioctl_fionbio(&reports.1, true)?;
-        let sent_to_group = Repeats::default();
+        let sent_to_group = Repeats::within(ECHO);
         Ok(Self { queue, job, supervisor, heard: None, witness, sent_to_group, reporting: None, reports })
     }
 
@@ -43,8 +46,10 @@ impl<'a> Relay<'a> {
 
     /// Whether the command has had this signal already.
     fn has_reached(&mut self, child: &Child, received: Received) -> bool {
+        // Asked first, since the witness may take a while to answer.
+        let is_echo = self.sent_to_group.is_repeat(received);
         if !self.witness.has_seen(received.signal) {
-            return self.sent_to_group.is_repeat(received);
+            return is_echo;
         }
         self.sent_to_group.note(received);
         child.is_in_our_process_group()
@@ -68,7 +73,14 @@ impl Attendant for Relay<'_> {
     }
 
     fn attend(&mut self, child: Option<&Child>) -> Option<Duration> {
+        // Signals of one kind that are waiting together count as one, as they do in the kernel.
+        let mut waiting: Vec<Received> = Vec::new();
         while let Ok(received) = Received::read(&self.reports.0) {
+            if waiting.iter().all(|other| other.signal != received.signal) {
+                waiting.push(received);
+            }
+        }
+        for received in waiting {
             if let Some(child) = child
                 && !self.has_reached(child, received)
             {

@@ -360,7 +360,8 @@ impl<'a, F: Feed> Rounds<'a, F> {
                 self.setback = Some(reason);
             }
             Wake::Warning(message) => self.queue.warn(message),
-            Wake::Nudge => {}
+            Wake::Failure(error) if self.failure.is_none() => self.fail(error),
+            Wake::Failure(_) | Wake::Nudge => {}
             Wake::Suspend(is_suspended) => self.suspend(is_suspended),
             Wake::Finish => self.is_finishing = true,
             Wake::Stop => {

@@ -8,8 +8,8 @@ use super::keeper::{Keeper, POLL};
 use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
-use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report};
 use crate::process::{Witness, adopt_descendants, foreground_environment, signals};
+use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report};
 
 pub struct RunOptions {
     pub max_wait: Option<Span>,

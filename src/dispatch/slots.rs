@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::attempt::{Outputs, Site};
 use super::supervisor::{NotStarted, Supervisor};
-use crate::model::JobId;
+use crate::model::{Error, JobId};
 use crate::queue::{Claim, PreviewResult, Report, Task};
 
 /// Everything that wakes a dispatcher, other than time. A result comes with its slot.
@@ -14,6 +14,8 @@ pub enum Wake {
     /// The machine kept this claim, or a preview, from starting, for this reason.
     NotStarted(usize, Option<Box<Claim>>, String),
     Warning(String),
+    /// Something that would go wrong for every further job.
+    Failure(Error),
     /// Another process has changed the queue.
     Nudge,
     Suspend(bool),
@@ -97,10 +99,10 @@ impl Slots {
 }
 
 impl Order {
-    pub fn carry_out(self, site: &Site, outputs: &Outputs, warn: &dyn Fn(String)) -> Wake {
+    pub fn carry_out(self, site: &Site, outputs: &Outputs, post: &dyn Fn(Wake)) -> Wake {
         let slot = self.slot;
         let done = match &self.errand {
-            Errand::Attempt(claim) => site.dispatch(claim, &self.supervisor, outputs, warn).map(|ending| {
+            Errand::Attempt(claim) => site.dispatch(claim, &self.supervisor, outputs, post).map(|ending| {
                 Wake::Ended(slot, Report { job: claim.running.job, attempt: claim.running.attempt, ending })
             }),
             Errand::Preview(task, version) => site

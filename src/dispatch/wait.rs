@@ -61,7 +61,10 @@ impl Queue {
             if finished > 0 {
                 continue;
             }
-            host.map_or(Ok(()), |host| self.refuse_deadlock(id, host).and_then(|()| self.show_stall(Some(id), host)))?;
+            if let Some(host) = host {
+                self.refuse_deadlock(id, host)?;
+                self.show_stall(Some(id), host)?;
+            }
             self.check_in_place()?;
             // A live dispatcher does this anyway.
             if self.presence().other_dispatchers() == 0 {

@@ -110,6 +110,11 @@ impl Ending {
         }
     }
 
+    pub fn note_lost_output(&mut self, cause: &str) {
+        let before = self.error.take().map(|error| error + "; ").unwrap_or_default();
+        self.error = Some(format!("{before}some of its output is lost: {cause}"));
+    }
+
     pub fn exited(code: u8) -> Self {
         match code {
             0 => Self { outcome: Outcome::Succeeded, exit_code: Some(0), error: None, verdict: Verdict::Usual },

@@ -7,12 +7,12 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::{self, MaybeUninit};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::{io, ptr};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, waitpid};
 
 use super::root::Root;
 
@@ -22,8 +22,8 @@ pub enum Stdio<'a> {
     /// Where its parent's does.
     Inherited,
     File(BorrowedFd<'a>),
-    /// A named pipe. The child opens it itself, so that no sibling ever has it, and for reading too, so that the pipe
-    /// always has a reader and never sends SIGPIPE.
+    /// A named pipe. The child opens it itself, so that no sibling ever has it. It keeps a reading end as a spare
+    /// descriptor, so that the pipe always has a reader and never sends SIGPIPE.
     Fifo(&'a CStr),
 }
 
@@ -52,6 +52,7 @@ pub struct Exec<'a> {
     pub file_limit: Option<Rlimit>,
     pub streams: [Stdio<'a>; 3],
     pub detached: bool,
+    pub dies_with_parent: bool,
     pub mark: Option<BorrowedFd<'a>>,
     pub note: Option<Note<'a>>,
 }
@@ -77,8 +78,8 @@ struct Shared<'a> {
     failure: Option<Failure>,
 }
 
-/// Where a child finds its mark, unless that is taken: above the numbers that shell scripts use for themselves.
-const MARK: RawFd = 63;
+/// Where a child's spare descriptors start, unless that is taken: above the numbers that shell scripts use.
+const FIRST_SPARE: RawFd = 63;
 const STACK_BYTES: usize = 64 << 10;
 
 impl Exec<'_> {
@@ -143,6 +144,9 @@ impl Shared<'_> {
         if exec.detached {
             rustix::process::setsid()?;
         }
+        if exec.dies_with_parent {
+            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        }
         self.root.move_to_this_process();
         if let Some(mut note) = exec.note {
             note.record[..Root::BYTES].copy_from_slice(&self.root.to_bytes());
@@ -150,22 +154,25 @@ impl Shared<'_> {
                 return Err(Errno::NOSPC);
             }
         }
+        // Its mark, and the reading ends of its stdout and stderr.
+        let mut spares = [exec.mark.map(|mark| mark.as_raw_fd()), None, None];
         for (number, stream) in (0..).zip(exec.streams) {
             match stream {
                 Stdio::Inherited => {}
                 Stdio::File(file) => pass_on(file.as_raw_fd(), number)?,
                 Stdio::Fifo(path) => {
-                    let flags = OFlags::RDWR | OFlags::CLOEXEC | OFlags::NOFOLLOW;
-                    let fifo = rustix::fs::open(path, flags, Mode::empty())?;
-                    pass_on(fifo.as_raw_fd(), number)?;
+                    let open =
+                        |flags| rustix::fs::open(path, flags | OFlags::CLOEXEC | OFlags::NOFOLLOW, Mode::empty());
+                    spares[number as usize] = Some(open(OFlags::RDONLY | OFlags::NONBLOCK)?.into_raw_fd());
+                    pass_on(open(OFlags::WRONLY)?.into_raw_fd(), number)?;
                 }
             }
         }
         if let Some(limit) = exec.file_limit {
             rustix::process::setrlimit(Resource::Nofile, limit)?;
         }
-        if let Some(mark) = exec.mark {
-            pass_mark_on(mark.as_raw_fd())?;
+        for spare in spares.into_iter().flatten() {
+            pass_spare_on(spare, &spares)?;
         }
         if let Some(mask) = exec.umask {
             rustix::process::umask(Mode::from_raw_mode(mask));
@@ -197,13 +204,14 @@ impl Shared<'_> {
     }
 }
 
-/// Gives the mark a number that the limit allows and that no inherited descriptor has.
-fn pass_mark_on(mark: RawFd) -> Result<(), Errno> {
-    for number in (MARK..2 * MARK).chain((3..MARK).rev()) {
+/// Gives a descriptor a number that the limit allows, and that neither an inherited one nor another spare has.
+fn pass_spare_on(spare: RawFd, spares: &[Option<RawFd>]) -> Result<(), Errno> {
+    for number in (FIRST_SPARE..2 * FIRST_SPARE).chain((3..FIRST_SPARE).rev()) {
         // SAFETY: reading a descriptor's flags touches no memory.
         let flags = unsafe { libc::fcntl(number, libc::F_GETFD) };
         let is_inherited = flags >= 0 && flags & libc::FD_CLOEXEC == 0;
-        if !is_inherited && pass_on(mark, number).is_ok() {
+        let is_another_spare = number != spare && spares.contains(&Some(number));
+        if !is_inherited && !is_another_spare && pass_on(spare, number).is_ok() {
             return Ok(());
         }
     }

@@ -9,23 +9,31 @@ use rustix::process::{
     test_kill_process_group, waitid,
 };
 
+use super::marks::MarkId;
 use super::root::Root;
 use super::table::{self, Process};
 use crate::model::{Doubt, Liveness};
 
 /// If the command leads a session, its family is that session's members. If it runs in its caller's session, they are
-/// those in it that descend from the command or carry its variables. One that made a session of its own has left.
+/// those in it that descend from the command, or carry its variables or its mark. One that made a session of its own has
+/// left, unless that is the command itself.
 #[derive(Clone)]
 pub struct Family {
     root: Root,
     variables: Vec<Vec<u8>>,
+    mark: Option<MarkId>,
     /// Members seen before, so that one is not lost when its parent ends.
     known: Vec<(i32, u64)>,
 }
 
 impl Family {
     pub fn new(root: Root, variables: Vec<Vec<u8>>) -> Self {
-        Self { root, variables, known: Vec::new() }
+        Self { root, variables, mark: None, known: Vec::new() }
+    }
+
+    /// For an orphan, whose processes have no padq left to descend from.
+    pub fn with_mark(self, mark: MarkId) -> Self {
+        Self { mark: Some(mark), ..self }
     }
 
     /// Finds a family whose root is not known: the oldest process with its variables stands in.
@@ -113,8 +121,12 @@ impl Family {
 
     fn members_among(&mut self, all: &[Process]) -> Vec<Pid> {
         let root = self.root;
+        // As `setsid` does, the command may have made a session of its own.
+        let roots_session = all.iter().find(|process| root.is(process)).map(|process| process.session);
+        let is_in_session =
+            |process: &Process| process.session == root.session || Some(process.session) == roots_session;
         let mut members: Vec<&Process> =
-            all.iter().filter(|process| process.session == root.session && !process.is_zombie).collect();
+            all.iter().filter(|process| is_in_session(process) && !process.is_zombie).collect();
         if !root.leads_session() {
             members.sort_by_key(|process| (process.started, process.pid));
             for process in std::mem::take(&mut members) {
@@ -122,6 +134,7 @@ impl Family {
                     || self.known.contains(&(process.pid, process.started))
                     || members.iter().any(|member| member.pid == process.parent)
                     || process.carries(&self.variables) == Some(true)
+                    || self.mark.is_some_and(|mark| process.holds(mark))
                 {
                     members.push(process);
                 }

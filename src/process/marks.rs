@@ -11,6 +11,13 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Marks(pub Arc<File>);
 
+/// One mark of one file, as `/proc` shows it.
+#[derive(Clone, Copy)]
+pub struct MarkId {
+    pub inode: u64,
+    pub number: i64,
+}
+
 impl Marks {
     pub const ALL: Range<i64> = 0..i64::MAX;
 

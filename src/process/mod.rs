@@ -22,7 +22,7 @@ pub use bell::{Bell, Heard};
 pub use crash::crash_point;
 pub use exec::{Note, Stdio};
 pub use family::Family;
-pub use marks::{Marks, lock_holders};
+pub use marks::{MarkId, Marks, lock_holders};
 pub use mounts::{Remote, remote_file_system};
 pub use own::{
     adopt_descendants, close_inherited, current_environment, current_nice, daemonize, foreground_environment,

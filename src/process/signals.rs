@@ -37,21 +37,29 @@ impl Received {
 }
 
 /// Recognises a signal that was meant once and comes twice: `timeout` sends one to its child and then one to the
-/// whole process group, and a service manager may send one to each process of a service.
-#[derive(Default)]
-pub struct Repeats(Option<(Received, Instant)>);
+/// whole process group, and it passes on a Ctrl-C that its child has had too.
+pub struct Repeats {
+    within: Duration,
+    recent: Vec<(Received, Instant)>,
+}
 
 impl Repeats {
-    const WITHIN: Duration = Duration::from_secs(1);
+    pub fn within(within: Duration) -> Self {
+        Self { within, recent: Vec::new() }
+    }
 
     pub fn note(&mut self, received: Received) {
-        self.0 = Some((received, Instant::now()));
+        self.recent.retain(|(_, at)| at.elapsed() < self.within);
+        self.recent.push((received, Instant::now()));
     }
 
     /// Each press of Ctrl-C counts, however quick.
     pub fn is_repeat(&self, received: Received) -> bool {
-        let Some((earlier, at)) = self.0 else { return false };
-        earlier == received && received.sender != Received::KERNEL && at.elapsed() < Self::WITHIN
+        if received.sender == Received::KERNEL {
+            return false;
+        }
+        let typed = Received { sender: Received::KERNEL, ..received };
+        self.recent.iter().any(|(earlier, at)| [received, typed].contains(earlier) && at.elapsed() < self.within)
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Spawn<'a> {
     pub streams: [Stdio<'a>; 3],
     /// A session of its own with default signals; otherwise it stays in the caller's process group.
     pub detached: bool,
+    /// Whether the kernel kills it when the thread that has started it ends.
+    pub dies_with_parent: bool,
     /// Its nice value, if that is higher than this process's.
     pub nice: Option<i32>,
     /// A descriptor for this child alone to inherit, which shows that it lives.
@@ -55,7 +57,17 @@ pub enum Exit {
 impl<'a> Spawn<'a> {
     /// A process in a session of its own.
     pub fn detached(argv: &'a Argv, environment: &'a [&'a Environment], streams: [Stdio<'a>; 3]) -> Self {
-        Self { argv, program: None, environment, streams, detached: true, nice: None, mark: None, note: None }
+        Self {
+            argv,
+            program: None,
+            environment,
+            streams,
+            detached: true,
+            dies_with_parent: false,
+            nice: None,
+            mark: None,
+            note: None,
+        }
     }
 
     pub fn start(&self) -> Result<Child, SpawnError> {
@@ -161,6 +173,7 @@ impl<'a> Spawn<'a> {
             file_limit: original_file_limit(),
             streams: self.streams,
             detached: self.detached,
+            dies_with_parent: self.dies_with_parent,
             mark: self.mark,
             note: self.note,
         };

@@ -18,6 +18,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::{BootId, Span, Time, is_shortage};
 
+use super::marks::MarkId;
+
 #[derive(Clone, Copy)]
 pub struct Process {
     pub pid: i32,
@@ -137,6 +139,13 @@ impl Process {
             thread::sleep(Duration::from_millis(1));
         }
         Some(false)
+    }
+
+    /// Whether it has a descriptor through which this mark is held.
+    pub fn holds(&self, MarkId { inode, number }: MarkId) -> bool {
+        let lock = format!(":{inode} {number} {number}\n");
+        let mut descriptors = fs::read_dir(format!("/proc/{}/fdinfo", self.entry)).into_iter().flatten().flatten();
+        descriptors.any(|descriptor| fs::read_to_string(descriptor.path()).is_ok_and(|info| info.contains(&lock)))
     }
 
     /// An `exec` cuts a reading of the environment short, and until the new program is loaded there is none.

@@ -131,7 +131,9 @@ impl Step<'_> {
         job.started_at.get_or_insert(self.now);
         self.tx.update_job(&job, was)?;
         // From waiter to holder frees nothing, so only its bench has news.
-        bench.map_or(Ok(()), |bench| self.wake(&bench))?;
+        if let Some(bench) = bench {
+            self.wake(&bench)?;
+        }
 
         let mut seats: Vec<u32> = running.iter().map(|other| other.seat).collect();
         seats.sort_unstable();

@@ -87,7 +87,7 @@ impl Step<'_> {
             return Ok(());
         }
         // Those that were cancelled together with a replaced job have a parent again that can run.
-        self.bring_back(dependents)?;
+        self.revive_dependents(dependents)?;
         self.refuse_cycle_through(successor)
     }
 }

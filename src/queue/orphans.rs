@@ -44,7 +44,8 @@ impl Orphan {
         }
         match seat.root.locate() {
             Whereabouts::Here(root) => {
-                let family = self.family.insert(Family::new(root, variables(queue, running)));
+                let mark = presence.id_of_apart(Duty::Attempt(running.job, running.attempt));
+                let family = self.family.insert(Family::new(root, variables(queue, running)).with_mark(mark));
                 family.liveness(presence.signals().as_fd())
             }
             Whereabouts::Gone => Liveness::Dead,

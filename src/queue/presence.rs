@@ -8,7 +8,7 @@ use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::seats;
 use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Time, Token};
-use crate::process::{Bell, Heard, Marks};
+use crate::process::{Bell, Heard, MarkId, Marks};
 use crate::store::{FileId, MarkFile, Store};
 
 /// What the live processes of one queue know of each other, without the database.
@@ -273,6 +273,10 @@ impl Presence {
         let marks = Marks(File::open(&self.signals_path).on_queue("open", &self.signals_path)?.into());
         marks.share(duty.mark()..duty.mark() + 1).on_queue("lock", &self.signals_path)?;
         Ok(marks)
+    }
+
+    pub fn id_of_apart(&self, duty: Duty) -> MarkId {
+        MarkId { inode: self.signals_file.inode, number: duty.mark() }
     }
 
     pub fn ring(&self, channel: Channel) {

@@ -39,7 +39,7 @@ impl Queue {
 
 impl Step<'_> {
     /// Brings back those of these dependents that no longer wait for a fallen job, and theirs.
-    pub(super) fn bring_back(&mut self, dependents: &[JobId]) -> Result<()> {
+    pub(super) fn revive_dependents(&mut self, dependents: &[JobId]) -> Result<()> {
         for Refusal { reason, .. } in self.replay(dependents, &[], false)?.refused {
             self.events.push(Event::Warning { message: reason });
         }

@@ -96,10 +96,9 @@ impl Step<'_> {
 
     /// Finds more of what is in the way of the open jobs.
     pub(super) fn explore(&mut self, wanted: &mut Wanted) -> Result<Explored> {
-        for child in self.queue.presence.jobs_with(Duty::Needed) {
-            if self.is_awaited_by_wanted_job(wanted)? {
-                wanted.add(child);
-            }
+        let needed = self.queue.presence.jobs_with(Duty::Needed);
+        if !needed.is_empty() && self.is_awaited_by_wanted_job(wanted)? {
+            needed.into_iter().for_each(|child| wanted.add(child));
         }
         let mut jobs = self.first_open_pending(wanted)?;
         jobs.extend(wanted.next_in_turn());

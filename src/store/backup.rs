@@ -88,6 +88,7 @@ fn separate_from_original(copy: &Connection) -> rusqlite::Result<()> {
     copy.execute("UPDATE imports SET delivery = NULL WHERE delivery IS NOT NULL", [])?;
     // The processes of these attempts are noted in the original's signals file.
     copy.execute("UPDATE running SET signals = NULL", [])?;
+    copy.execute("DELETE FROM home", [])?;
     copy.execute("UPDATE tallies SET value = random() & 0x7fffffffffffffff WHERE name = ?", [Tally::QueueId as u8])?;
     Ok(())
 }

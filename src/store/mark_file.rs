@@ -21,7 +21,7 @@ use crate::process::Marks;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId {
     device: u64,
-    pub(super) inode: u64,
+    pub inode: u64,
 }
 
 /// It must be opened before the connection to the file, and dropped after it.

@@ -10,9 +10,9 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Store;
 use super::last_commit::LastCommit;
 use super::mark_file::{FileId, MarkFile};
+use super::{Files, Store};
 use crate::model::{Error, IoContext, Result};
 
 /// Each user of the file holds the mark in here that stands for its name for it.
@@ -20,7 +20,9 @@ const NAME_MARKS: Range<i64> = 1 << 61..1 << 62;
 
 /// A backup tool may have linked the file, so the name under which it was last used goes on working.
 pub(super) fn refuse_if_second_link(path: &Path, metadata: &Metadata, last: Option<&LastCommit>) -> Result<()> {
-    if metadata.nlink() > 1 && last.is_none_or(|last| last.path != path) {
+    // Format 1 did not note its name, but only that name has a folder.
+    let is_own_name = || last.map_or_else(|| Files::private(path).root().exists(), |last| last.path == path);
+    if metadata.nlink() > 1 && !is_own_name() {
         return Err(Error::Unusable(format!(
             "{} is a hard link to a queue, and jobs that are run under two names would overlap; use the queue's \
              own name or a symbolic link, or remove the other links",

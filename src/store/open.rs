@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::files::sync_folder;
-use super::last_commit::{LastCommit, LastCommitFile};
+use super::last_commit::{LastCommit, LastCommitFile, note_home, set_left_log_aside};
 use super::patience::Patience;
 use super::{Files, Intent, MarkFile, OPEN_FLAGS, Store, beside, failure, is_disk_full, names, schema, upgrade};
 use crate::model::{Error, IoContext, Result, Settings, is_shortage};
@@ -52,7 +52,13 @@ impl Store {
         let mut store = Self::new(connection, mark_file, path, files, patience);
         let count = store.begin(Intent::Read)?.commit_count();
         if let Some(last_commit) = &last_commit {
-            last_commit.refuse_if_missing(count, &store.path, &store.files)?;
+            last_commit.refuse_if_missing(count, &store.path)?;
+        } else if let Some(left_behind) = LastCommit::left_behind_by(&store.connection) {
+            left_behind.refuse_if_missing(count, &store.path)?;
+        }
+        if last_commit.as_ref().is_none_or(|last| last.path != store.path) {
+            // This is a safeguard only, so a full disk goes without.
+            let _ = note_home(&store.connection, &store.path);
         }
         store.queue_id = Some(count.queue);
         store.last_commit = LastCommitFile::open(&store.files, &store.path, count, last_commit.as_ref());
@@ -80,16 +86,20 @@ impl Store {
             return Ok(false);
         }
         let draft = beside(&path, "-padq-new");
+        set_left_log_aside(&path)?;
         // What a deleted queue has left would be taken for this one's.
         let logs = ["-wal", "-shm", "-journal"].map(|suffix| beside(&path, suffix));
         for stale in logs.iter().chain([&draft, &files.signals_path(), &files.last_commit_path()]) {
             super::files::remove(stale)?;
         }
+        let home = folder.canonicalize().on_queue("open", folder)?.join(path.file_name().unwrap_or_default());
         let file = files.create_file(&draft)?;
         let build = || {
             let mut connection = Connection::open_with_flags(&draft, OPEN_FLAGS)?;
             connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
             schema::create(&mut connection)?;
+            note_home(&connection, &home)?;
+            connection.pragma_update(None, "journal_mode", "WAL")?;
             connection.close().map_err(|(_, error)| error)
         };
         let built =

@@ -18,8 +18,7 @@ pub fn create(connection: &mut Connection) -> rusqlite::Result<()> {
     // auto_vacuum must be chosen before the first page is written, which switching to WAL does.
     connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-    migrate(connection)?;
-    connection.pragma_update(None, "journal_mode", "WAL")
+    migrate(connection)
 }
 
 pub fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {

@@ -22,11 +22,11 @@ fn what_is_shown_can_be_applied_again() {
 fn a_mistake_is_named_and_changes_nothing() {
     let sandbox = Sandbox::configured("parallel = 5");
     for (toml, cause) in [
-        ("parallel = 3\n\nparalel = 4", "line 3: unknown field `paralel`"),
-        ("[handler.x]\ncommand = ['a']\ntimeot = '1s'", "line 3: unknown field `timeot`"),
+        ("parallel = 3\n\nparalel = 4", "line 3: unknown key `paralel`"),
+        ("[handler.x]\ncommand = ['a']\ntimeot = '1s'", "line 3: unknown key `timeot`"),
         ("parallel = 0", "line 1"),
         ("\nretry_delay = 'soon'", "line 2: 'soon' is not a duration"),
-        ("[lanes]\nhuge = 1", "line 2: unknown field `huge`"),
+        ("[lanes]\nhuge = 1", "line 2: unknown key `huge`"),
         ("[failure_folders]\ntimeout = '../out'", "not a folder inside"),
         ("copy_dir = 'payloads/x'", "that padq cleans"),
     ] {

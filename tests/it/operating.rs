@@ -56,7 +56,7 @@ fn list_filters_and_says_when_it_shows_only_the_first() {
         ("--source s7", "7\n"),
         ("--label x --state succeeded", ""),
         ("--since 1h --limit 2", "1\n2\n"),
-        ("--since +1h", ""),
+        ("--since 0s", ""),
     ] {
         assert_eq!(sandbox.ok(&format!("list --ids {filter}")), ids, "{filter}");
     }

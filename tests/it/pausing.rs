@@ -97,7 +97,7 @@ fn a_shorter_pause_does_not_end_a_longer_one_and_a_wait_for_one_can_give_up() {
     let caller = sandbox.start("run ./job a");
     sandbox.await_trace("+a");
     sandbox.exits(124, "pause --reason 'disk swap' --wait --max-wait 10ms");
-    sandbox.exits(0, "pause --for 0s").says("a longer pause stands").says("disk swap");
+    sandbox.exits(0, "pause --for 1ms").says("a longer pause stands").says("disk swap");
     assert_eq!(sandbox.json("status")["state"], "paused");
     sandbox.release("a");
     caller.exits(0);

@@ -117,7 +117,7 @@ fn a_nested_call_that_could_only_deadlock_is_refused() {
     let sandbox = Sandbox::new();
     for (outer, inner) in [
         ("--lock x", "run --lock x true"),
-        ("--shared-lock x", "run padq run --lock x true"),
+        ("--shared-lock x", "run -- padq run --lock x true"),
         ("--source s", "run --source s true"),
         ("", "run --exclusive true"),
         ("", "wait $PADQ_JOB_ID"),
@@ -132,7 +132,7 @@ fn a_nested_call_that_could_only_deadlock_is_refused() {
             finished.stderr
         );
     }
-    sandbox.ok("run --shared-lock x padq run --shared-lock x true");
+    sandbox.ok("run --shared-lock x -- padq run --shared-lock x true");
     sandbox.enqueue("padq enqueue --wait true");
     sandbox.exits(1, "drain -j 1 --output").prints("deadlock");
 }
@@ -142,7 +142,7 @@ fn of_two_jobs_that_want_each_others_padlock_inside_one_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.hold("b");
     let first = call(&sandbox, 1, "--lock B -c './job b; padq run --lock A true'");
-    let second = call(&sandbox, 2, "--lock A padq run --lock B true");
+    let second = call(&sandbox, 2, "--lock A -- padq run --lock B true");
     sandbox.await_job(3, "waiting_for", "lock");
     sandbox.release("b");
     first.exits(1).says("deadlock");

@@ -12,6 +12,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::messages::{Request, Update};
 use super::{Role, start_padq};
+use crate::dispatch::log_keeper::adopt_pipes;
 use crate::dispatch::options::Starter;
 use crate::model::{Error, IoContext, Result};
 use crate::process::signals::{self, Reporting};
@@ -116,6 +117,10 @@ impl<'a> DispatcherProcess<'a> {
             Ok(Exit::Code(code)) => (code.max(1), format!("has ended with exit code {code}")),
             Err(_) => (1, "has ended".into()),
         };
+        // A pipe keeps its content only while somebody has it open, and the jobs may end before the next padq starts.
+        for orphan in self.queue.survey().map(|(orphans, _)| orphans).unwrap_or_default() {
+            adopt_pipes(self.queue, &orphan);
+        }
         let mut said = String::new();
         let _ = self.last_words.rewind().and_then(|()| self.last_words.read_to_string(&mut said));
         let said = if said.trim().is_empty() { said } else { format!(": {}", said.trim()) };

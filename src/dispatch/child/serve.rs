@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGXFSZ};
 
@@ -65,13 +66,25 @@ fn drain(path: &Path, parent: Arc<File>, spool: &Arc<Spool>) -> Result<DrainRepo
 struct Listener {
     control: DrainControl,
     spool: Arc<Spool>,
+    is_finishing: bool,
+}
+
+/// The signals that one of the two processes has had. A service manager, or `kill $(pidof padq)`, sends one to each,
+/// and means one.
+struct History {
     repeats: Repeats,
     was_interrupted: bool,
 }
 
+impl History {
+    fn new() -> Self {
+        Self { repeats: Repeats::within(Duration::from_secs(1)), was_interrupted: false }
+    }
+}
+
 impl Listener {
     fn new(control: DrainControl, spool: Arc<Spool>) -> Self {
-        Self { control, spool, repeats: Repeats::default(), was_interrupted: false }
+        Self { control, spool, is_finishing: false }
     }
 
     fn start(mut self, parent: Arc<File>) -> io::Result<()> {
@@ -81,14 +94,15 @@ impl Listener {
         thread::Builder::new().spawn(move || {
             let _open = (reporting, reports);
             let mut parent = Some(parent);
+            let (mut own_history, mut parents_history) = (History::new(), History::new());
             loop {
                 let [has_own, has_parents] = wait_for_any([Some(own.as_fd()), parent.as_ref().map(AsFd::as_fd)], None);
                 if has_own && let Ok(received) = Received::read(&own) {
-                    self.obey(received);
+                    self.obey(received, &mut own_history);
                 }
                 if has_parents && let Some(socket) = &parent {
                     if let Ok(received) = Received::read(&**socket) {
-                        self.obey(received);
+                        self.obey(received, &mut parents_history);
                     } else {
                         parent = None;
                         self.control.finish();
@@ -99,22 +113,23 @@ impl Listener {
         Ok(())
     }
 
-    fn obey(&mut self, received: Received) {
+    fn obey(&mut self, received: Received, history: &mut History) {
         match received.signal {
             SIGTSTP => return self.control.suspend(true),
             SIGCONT => return self.control.suspend(false),
-            _ if self.repeats.is_repeat(received) => return,
-            _ => self.repeats.note(received),
+            _ if history.repeats.is_repeat(received) => return,
+            _ => history.repeats.note(received),
         }
         // A terminal that goes away may send several HUPs, and none of them means "stop my jobs".
         let is_interrupt = received.signal != SIGHUP;
-        if is_interrupt && self.was_interrupted {
+        if is_interrupt && history.was_interrupted {
             self.spool.add(&Update::Notice(Notice::Stopping).to_bytes());
             self.control.stop();
-        } else {
+        } else if !self.is_finishing {
             self.spool.add(&Update::Notice(Notice::Finishing).to_bytes());
             self.control.finish();
+            self.is_finishing = true;
         }
-        self.was_interrupted |= is_interrupt;
+        history.was_interrupted |= is_interrupt;
     }
 }

@@ -122,6 +122,11 @@ impl Log {
         self.end_of_part(self.last_start())
     }
 
+    fn bytes_kept(&self) -> u64 {
+        let starts = [0].into_iter().chain(self.tail_starts());
+        starts.map(|start| self.end_of_part(start) - start).sum()
+    }
+
     pub fn remove(&self) -> Result<()> {
         if let Ok(entries) = fs::read_dir(self.tail_folder()) {
             entries.flatten().try_for_each(|entry| remove(&entry.path()))?;

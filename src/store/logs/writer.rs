@@ -52,6 +52,16 @@ impl LogWriter {
         written
     }
 
+    /// Whether more is kept than cutting would leave.
+    pub fn is_over_limit(&self) -> bool {
+        self.has_tail && self.log.bytes_kept() > self.limit.0 + 2 * self.part_size()
+    }
+
+    /// For a full disk. Only a reader who is in the middle of the log can prevent this.
+    pub fn cut_to_make_room(&self) {
+        self.log.cut_whole_parts(self.limit);
+    }
+
     /// Ends the writing, and leaves no more than the limit.
     pub fn finish(&mut self, may_cut: impl Fn() -> bool) {
         self.part = None;
@@ -66,8 +76,12 @@ impl LogWriter {
         match (half, part.start) {
             (0, _) => u64::MAX,
             (_, 0) => half,
-            (_, start) => start + SMALLEST_PART.max(half / PARTS_IN_TAIL),
+            (_, start) => start + self.part_size(),
         }
+    }
+
+    fn part_size(&self) -> u64 {
+        SMALLEST_PART.max(self.limit.0.div_ceil(2) / PARTS_IN_TAIL)
     }
 
     fn open(&mut self, start: u64) -> Result<Part> {

@@ -25,6 +25,9 @@ CREATE TABLE unreported (job INTEGER PRIMARY KEY, reporter INTEGER, since INTEGE
 -- A job's `key` now also stays while it is a cancelled dependent that can return, so that it can be replaced.
 CREATE INDEX followers ON dependencies (parent) WHERE child < parent;
 
+-- The path under which the queue was last opened, in one row at most: see `last_commit`.
+CREATE TABLE home (id INTEGER PRIMARY KEY CHECK (id = 1), path BLOB NOT NULL);
+
 -- The queue's identity: see `Tally::QueueId`.
 INSERT INTO tallies (name, value) VALUES (10, random() & 0x7fffffffffffffff);
 

@@ -149,3 +149,15 @@ fn prune_frees_a_disk_that_a_log_has_filled() {
     disk.ok("enqueue -- true");
     assert_eq!(disk.states(), "pending");
 }
+
+#[test]
+#[ignore = "needs a mount namespace"]
+fn a_job_that_fills_the_disk_with_output_that_is_to_be_printed_still_times_out() {
+    let sandbox = Sandbox::new();
+    let disk = Disk::mount(&sandbox);
+    disk.ok("config set max_log_size 256KiB");
+    disk.ok("enqueue --lock x --timeout 500ms yes");
+    disk.ok("enqueue --lock x true");
+    disk.padq("drain --output > /dev/null").exits(1).says("timed out");
+    assert_eq!(disk.states(), "failed succeeded");
+}

@@ -148,7 +148,7 @@ fn what_is_wrong_is_refused_with_its_line_and_cause_and_nothing_is_stored() {
     refused("enqueue --each input -- echo", b"one\ntwo\rthree\r", 2, "carriage return");
     refused("enqueue --each input --subject s", b"one\0two\0", 1, "pass -0");
     refused("publish c --batch input", b"1\n{\"price\": NaN}\n", 2, "not valid JSON");
-    refused("config apply input", b"parallel = 1\r\n\r\nparalel = 2\r\n", 3, "unknown field `paralel`");
+    refused("config apply input", b"parallel = 1\r\n\r\nparalel = 2\r\n", 3, "unknown key `paralel`");
     sandbox.write("input", "copy_dir = ''");
     sandbox.exits(2, "config apply input").says("copy_dir is empty");
 }

@@ -38,12 +38,14 @@ fn padq_with_faults(sandbox: &Sandbox, faults: &str, arguments: &str) -> Call {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_job_that_the_machine_cannot_start_stays_as_it_was_and_the_drain_stops_with_75() {
     let sandbox = Sandbox::new();
     sandbox.enqueue("--key k --expire 1h ./job a");
     let no_memory = "-P \"$PWD/q.db.d/signals\" -e inject=pwrite64:error=ENOMEM";
     let said = padq_with_faults(&sandbox, no_memory, "drain -q").exits(75).stderr;
     assert_eq!(said.matches("warning").count(), 1, "{said}");
+    padq_with_faults(&sandbox, no_memory, "drain --max-jobs 1").exits(75);
     padq_with_faults(&sandbox, no_memory, "run ./job b").exits(75).says("has not run");
     assert_eq!((sandbox.column("state"), sandbox.column("attempts")), (json!(["pending", "cancelled"]), json!([0, 0])));
     assert_eq!(sandbox.enqueue("--key k ./job a"), 1);
@@ -53,6 +55,7 @@ fn a_job_that_the_machine_cannot_start_stays_as_it_was_and_the_drain_stops_with_
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_quota_error_is_waited_out_and_loses_no_result() {
     let sandbox = Sandbox::new();
     sandbox.enqueue("--retries 1 ./job a");
@@ -83,4 +86,15 @@ fn a_folder_that_cannot_be_written_fails_no_job_and_doctor_names_it() {
         padq("chmod 700 home/q.db.d/pipes; padq drain; padq list --ids --state succeeded").exits(0).stdout,
         "1\n2\n"
     );
+}
+
+#[test]
+fn a_log_that_cannot_be_written_is_recorded_and_stops_the_backlog() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("echo first");
+    sandbox.enqueue("echo second");
+    sandbox.write("q.db.d/logs/0", "in the way");
+    sandbox.exits(74, "drain -j 1").says("loses the rest of its output");
+    assert_eq!(sandbox.column("state"), json!(["succeeded", "pending"]));
+    sandbox.exits(0, "status 1").prints("output is lost");
 }

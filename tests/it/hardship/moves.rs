@@ -126,3 +126,19 @@ fn a_queue_file_is_not_used_under_a_second_name_while_it_is_in_use_under_the_fir
     sandbox.release("a");
     holder.exits(0);
 }
+
+#[test]
+fn a_log_that_a_move_left_behind_is_missed_and_is_not_deleted() {
+    for (moved, log) in [("mv q.db new", "q.db-wal"), ("mv q.db q.db.d new; padq enqueue true", "q.db-wal-left")] {
+        let sandbox = Sandbox::new();
+        let drain = sandbox.start("drain --follow");
+        sandbox.await_dispatchers(1);
+        sandbox.enqueue("--delay 1h true");
+        drain.signal(rustix::process::Signal::STOP);
+        drain.kill_with_dispatcher();
+        sandbox.shell(&format!("mkdir new; {moved}")).exits(0);
+        sandbox.exits(74, "--queue new/q.db list").says(&format!("{log} was left behind"));
+        sandbox.shell(&format!("mv {log} new/q.db-wal")).exits(0);
+        assert_eq!(sandbox.ok("--queue new/q.db list --ids"), "1\n");
+    }
+}

@@ -5,4 +5,5 @@ mod crashes;
 mod hidden;
 mod namespaces;
 mod power_loss;
+mod signals;
 mod torture;
