@@ -33,7 +33,10 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// What the parsers of TOML and JSON say in Rust's words, and the same in the manual's.
-const PLAIN_WORDS: [(&str, &str); 11] = [
+const PLAIN_WORDS: [(&str, &str); 14] = [
+    ("invalid type: sequence", "invalid type: list"),
+    ("invalid type: map", "invalid type: table"),
+    ("floating point", "fraction"),
     ("expected a nonzero u32", "expected a whole number from 1 to 4294967295"),
     ("expected u32", "expected a whole number from 0 to 4294967295"),
     ("expected i32", "expected a whole number"),
@@ -48,8 +51,12 @@ const PLAIN_WORDS: [(&str, &str); 11] = [
 ];
 
 pub fn without_type_names(message: &str) -> String {
+    let mut message = message.trim().to_owned();
     if let Some((found, _)) = message.split_once("expected struct ") {
-        return format!("{found}expected a table");
+        message = format!("{found}expected a table");
     }
-    PLAIN_WORDS.iter().fold(message.trim().into(), |message, (rust, plain)| message.replace(rust, plain))
+    for (rust, plain) in PLAIN_WORDS {
+        message = message.replace(rust, plain);
+    }
+    message
 }
