@@ -20,16 +20,14 @@
 
 #[doc(hidden)]
 pub mod cli;
-mod clock;
 mod dispatch;
-mod inbox;
-mod legacy;
+mod import;
 mod model;
+mod presence;
 mod process;
 mod queue;
 mod store;
 
-pub use clock::{Publication, Published};
 pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
 pub use model::{
     Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
@@ -39,4 +37,5 @@ pub use queue::{
     Batch, Cancelled, LaneSummary, PauseTarget, Pruned, Queue, QueueState, Refusal, Replayed, Summary, Tracker,
     WaitingFor, Window,
 };
+pub use queue::{Publication, Published};
 pub use store::LogReader;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::output::{self, Done, Failure, Results};
+use super::render::output::{self, Done, Failure, Results};
 use crate::model::Error;
 use crate::queue::Queue;
 

@@ -1,44 +1,9 @@
 //! The command line. Each subcommand has a file that parses, calls the library and renders.
 
-mod backup;
-mod batch_file;
-mod cancel;
-mod clock;
-mod companion;
-mod completions;
-mod config;
+mod commands;
 mod context;
-mod doctor;
-mod drain;
-mod drain_display;
-mod each;
-mod enqueue;
-mod filters;
-mod job_flags;
-mod list;
-mod locks;
-mod log_text;
-mod logs;
-mod migrate_legacy;
-mod output;
-mod parsers;
-mod pause;
-mod progress;
-mod prometheus;
-mod prune;
-mod publish;
-mod records;
-mod replay_failed;
-mod reprioritize;
-mod run;
-mod slips;
-mod source;
-mod stats;
-mod status;
-mod status_view;
-mod table;
-mod wait;
-mod window;
+mod input;
+mod render;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -46,7 +11,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use context::Context;
-use output::{Failure, Status};
+use render::output::{Failure, Status};
 
 use crate::dispatch::serve_if_child;
 
@@ -83,55 +48,55 @@ Exit codes:
 #[command(defer = true)]
 enum Command {
     /// Add a command or a message to the queue, and print its id
-    Enqueue(enqueue::Enqueue),
+    Enqueue(commands::enqueue::Enqueue),
     /// Run queued jobs until none is due
-    Drain(drain::Drain),
+    Drain(commands::drain::Drain),
     /// Wait for a turn, then run a command in the foreground: a fair, visible flock
-    Run(run::Run),
+    Run(commands::run::Run),
     /// Show the queue, or why some jobs are waiting
-    Status(status::Status),
+    Status(commands::status::Status),
     /// List jobs by id
-    List(list::List),
+    List(commands::list::List),
     /// Wait for jobs to finish, and exit by their results
-    Wait(wait::Wait),
+    Wait(commands::wait::Wait),
     /// Print a job's output
-    Logs(logs::Logs),
+    Logs(commands::logs::Logs),
     /// Report progress from inside a job
-    Progress(progress::Progress),
+    Progress(commands::progress::Progress),
     /// Show who holds and who waits for each padlock
-    Locks(locks::Locks),
+    Locks(commands::locks::Locks),
     /// Stop claiming jobs: all, or those of one source or clock, or single ones
-    Pause(pause::Pause),
+    Pause(commands::pause::Pause),
     /// End a pause
-    Resume(pause::Resume),
+    Resume(commands::pause::Resume),
     /// Give pending jobs another priority
-    Reprioritize(reprioritize::Reprioritize),
+    Reprioritize(commands::reprioritize::Reprioritize),
     /// Plan, list and end upgrade windows
-    Window(window::Window),
+    Window(commands::window::Window),
     /// Cancel jobs, and those that depend on them
-    Cancel(cancel::Cancel),
+    Cancel(commands::cancel::Cancel),
     /// Make failed jobs pending again
-    ReplayFailed(replay_failed::ReplayFailed),
+    ReplayFailed(commands::replay_failed::ReplayFailed),
     /// Import the backlog of an Altiris event queue, of pueue or of nq
-    MigrateLegacy(migrate_legacy::MigrateLegacy),
+    MigrateLegacy(commands::migrate_legacy::MigrateLegacy),
     /// Merge two sources into one
-    Source(source::Source),
+    Source(commands::source::Source),
     /// Store events for a clock's rules
-    Publish(publish::Publish),
+    Publish(commands::publish::Publish),
     /// Show each clock's lag, next firings and skipped quanta
-    Clock(clock::Clock),
+    Clock(commands::clock::Clock),
     /// Show or change the queue's configuration
-    Config(config::Config),
+    Config(commands::config::Config),
     /// Show depth, throughput, failures and latency
-    Stats(stats::Stats),
+    Stats(commands::stats::Stats),
     /// Remove finished jobs with their logs, and give the space back
-    Prune(prune::Prune),
+    Prune(commands::prune::Prune),
     /// Write a consistent copy of a live queue
-    Backup(backup::Backup),
+    Backup(commands::backup::Backup),
     /// Check the queue file and every invariant
-    Doctor(doctor::Doctor),
+    Doctor(commands::doctor::Doctor),
     /// Print a shell's completion script
-    Completions(completions::Completions),
+    Completions(commands::completions::Completions),
 }
 
 /// The definitions from which the man pages and completions are made.
@@ -148,7 +113,7 @@ pub fn main() -> ExitCode {
     let code = match status {
         Ok(code) => code,
         Err(Failure(error)) => {
-            output::say(&error);
+            render::output::say(&error);
             error.exit_code()
         }
     };

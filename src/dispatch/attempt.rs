@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::capture::Capture;
-use super::log_keeper::Assignment;
-use super::seat_pipes::SeatPipes;
+use super::log_copier::Assignment;
+use super::record_pipes::SeatPipes;
 use super::slots::Wake;
 use super::supervisor::{Attendant, NotStarted, Supervisor, Watch};
 use crate::model::{Ending, Environment, Error, Outcome, Result, Token, Verdict};
+use crate::presence::{Duty, Presence};
 use crate::process::{Spawn, Stdio, current_environment};
-use crate::queue::{Claim, Duty, Presence, Queue, Task};
+use crate::queue::{Claim, Queue, Task};
 use crate::store::Files;
 
 /// What every attempt of one process needs to know.

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use super::attempt::{Outputs, Site};
-use super::chores::{Feed, IDLE};
-use super::crew::Desk;
-use super::options::Starter;
+use super::options::{DrainControl, DrainOptions, DrainReport, Progress, Starter};
 use super::rounds::Rounds;
 use super::slots::Wake;
-use super::{DrainControl, DrainOptions, DrainReport, Progress};
+use super::upkeep::{Feed, IDLE};
+use super::workers::Desk;
 use crate::model::{Event, IoContext, Lane, Result};
-use crate::queue::{Channel, Duty, Queue};
+use crate::presence::{Channel, Duty};
+use crate::queue::Queue;
 
 /// A dispatcher that is about to run. See [`Drain::run`].
 pub struct Drain<'a> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::crew::Desk;
 use super::slots::Wake;
+use super::workers::Desk;
 use crate::model::{JobId, Lane, Span, Token};
 use crate::queue::Queue;
 

@@ -4,12 +4,13 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
-use super::keeper::POLL;
+use super::orphans::POLL;
 use super::supervisor::{Attendant, Supervisor};
 use crate::model::JobId;
+use crate::presence::Channel;
 use crate::process::signals::{self, Received, Repeats, Reporting};
 use crate::process::{Child, Heard, Witness, reap_strays_beside};
-use crate::queue::{Channel, Queue};
+use crate::queue::Queue;
 
 /// `timeout` signals this process and then its group, which this process is in. That takes no longer than this.
 const ECHO: Duration = Duration::from_millis(100);

@@ -3,16 +3,15 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use super::chores::{Chores, Fed, Feed, IDLE};
-use super::crew::Plan;
-use super::keeper::POLL;
+use super::options::{DrainOptions, DrainReport, Progress};
+use super::orphans::POLL;
 use super::room::Room;
 use super::slots::{Errand, Order, Slots, Wake};
-use super::{DrainOptions, DrainReport, Progress};
+use super::upkeep::{Chores, Fed, Feed, IDLE};
+use super::workers::Plan;
 use crate::model::{Change, Error, Event, JobId, Result, Time};
-use crate::queue::{
-    Claim, Claimant, Duty, Outlook, PreviewResult, Queue, Receipts, Report, Round, Wanted, describe_doubt,
-};
+use crate::presence::Duty;
+use crate::queue::{Claim, Claimant, Outlook, PreviewResult, Queue, Receipts, Report, Round, Wanted, describe_doubt};
 
 /// How long to wait before trying again to record results on a full disk.
 const RETRY: Duration = Duration::from_millis(250);

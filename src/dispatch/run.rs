@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::Site;
-use super::keeper::{Keeper, POLL};
+use super::orphans::{Keeper, POLL};
 use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
+use crate::presence::{Channel, Duty};
 use crate::process::{Witness, adopt_descendants, foreground_environment, signals};
-use crate::queue::{Caller, Channel, Claim, Duty, Queue, Report};
+use crate::queue::{Caller, Claim, Queue, Report};
 
 pub struct RunOptions {
     pub max_wait: Option<Span>,

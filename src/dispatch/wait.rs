@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::keeper::{Keeper, POLL};
+use super::orphans::{Keeper, POLL};
 use crate::model::{Error, JobId, Result, Span};
-use crate::queue::{Channel, Duty, Queue};
+use crate::presence::{Channel, Duty};
+use crate::queue::Queue;
 
 /// How many of a nested wait's jobs are checked for a deadlock before it begins. The rest are as their turn comes.
 const CHECKED_AHEAD: usize = 100;

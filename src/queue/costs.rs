@@ -5,7 +5,9 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use super::{Claimant, PauseTarget, Queue, Report};
+use super::Queue;
+use super::control::pause::PauseTarget;
+use super::schedule::round::{Claimant, Report};
 use crate::model::{Ending, Filter, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
 use crate::store::STEPS;
 

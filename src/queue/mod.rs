@@ -5,82 +5,45 @@
 //! *parked* on one of them (`lines`). A claim looks only at ready jobs (`claim`), and its check is the one authority
 //! on whether a job may start. Each rule is a method of [`Step`]: one transaction, at one instant.
 
-mod admit;
-mod backup;
-mod batch;
-mod caller;
-mod cancel;
-mod claim;
-mod configure;
-mod copies;
+mod control;
 #[cfg(test)]
 mod costs;
-mod counted;
-mod cycles;
-mod doctor;
-mod draft;
-mod eligibility;
-mod finish;
-mod groups;
-mod import;
-mod keys;
-mod lines;
-mod logs;
-mod merge;
-mod nesting;
-mod orphans;
-mod outlook;
-mod pause;
-mod presence;
-mod preview;
-mod prune;
-mod reason;
-mod recovery;
-mod replay;
-mod reprioritize;
-mod retention;
-mod round;
-mod seats;
+mod enqueue;
+mod inspect;
+mod schedule;
 #[cfg(test)]
 mod simulation;
-mod stats;
-mod step;
-mod successes;
-mod summary;
-mod task;
-mod timers;
-mod tracker;
-mod unreported;
-mod wanted;
+mod transaction;
+mod upkeep;
+
+pub use control::cancel::{Cancelled, Refusal};
+pub use control::pause::{PauseTarget, Window};
+pub use control::replay::Replayed;
+pub use enqueue::batch::Batch;
+pub use enqueue::import::{Arrival, Import, Room};
+pub use enqueue::publish::{Publication, Published};
+pub use inspect::clocks::ClockStatus;
+pub use inspect::stats::{Group, Grouping, Quantiles, Stats};
+pub use inspect::summary::{LaneSummary, Padlock, Place, QueueState, Summary};
+pub use inspect::tracker::Tracker;
+pub use schedule::caller::Caller;
+pub use schedule::claim::Claim;
+pub use schedule::outlook::Outlook;
+pub use schedule::preview::PreviewResult;
+pub use schedule::reason::WaitingFor;
+pub use schedule::round::{Claimant, Report, Round};
+pub use schedule::task::Task;
+pub use schedule::unreported::Receipts;
+pub use schedule::wanted::Wanted;
+pub use upkeep::orphans::{Orphan, describe_doubt};
+pub use upkeep::prune::Pruned;
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use batch::Batch;
-pub use caller::Caller;
-pub use cancel::{Cancelled, Refusal};
-pub use claim::Claim;
-pub use import::{Arrival, Import, Room};
-use nesting::Host;
-pub use orphans::{Orphan, describe_doubt};
-pub use outlook::Outlook;
-pub use pause::{PauseTarget, Window};
-pub use presence::{Channel, Duty, Presence};
-pub use preview::PreviewResult;
-pub use prune::Pruned;
-pub use reason::{WaitingFor, describe};
-pub use replay::Replayed;
-pub use round::{Claimant, Report, Round};
-pub use stats::{Group, Grouping, Quantiles, Stats};
-pub(crate) use step::Step;
-pub use summary::{LaneSummary, Padlock, Place, QueueState, Summary};
-pub use task::Task;
-pub use tracker::Tracker;
-pub use unreported::Receipts;
-pub use wanted::Wanted;
-
 use crate::model::{Environment, EnvironmentId, Error, Event, JobId, Result, Settings, Time, Token, limits};
+use crate::presence::Presence;
 use crate::process::Marks;
 use crate::store::{Files, Store};
 
@@ -98,7 +61,7 @@ pub struct Queue {
     warned: RefCell<Vec<String>>,
     /// Other callers' jobs that this one wants too, each with the file that holds its mark.
     joined: RefCell<Vec<(JobId, Marks)>>,
-    retention: RefCell<retention::Retention>,
+    retention: RefCell<upkeep::retention::Retention>,
     /// Whether this process has a flag up because it writes or deletes payload files.
     has_flag: Cell<bool>,
     /// Whether the write-ahead log may still hold an environment that this process has erased.

@@ -12,7 +12,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::messages::{Request, Update};
 use super::{Role, start_padq};
-use crate::dispatch::log_keeper::adopt_pipes;
+use crate::dispatch::log_copier::adopt_pipes;
 use crate::dispatch::options::Starter;
 use crate::model::{Error, IoContext, Result};
 use crate::process::signals::{self, Reporting};

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
-use crate::dispatch::{DrainOptions, DrainReport};
+use crate::dispatch::options::{DrainOptions, DrainReport};
 use crate::model::{Error, Event, JobEvent, Skip, Span, Time};
 
 #[derive(Serialize, Deserialize)]

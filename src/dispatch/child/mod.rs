@@ -18,7 +18,7 @@ pub use handle::DispatcherProcess;
 pub use messages::{Notice, Request, Update};
 use serde::{Deserialize, Serialize};
 
-use super::log_keeper::Assignment;
+use super::log_copier::Assignment;
 use crate::model::{Argv, Environment, Error, Result};
 use crate::process::{Child, Spawn, Stdio, close_inherited};
 

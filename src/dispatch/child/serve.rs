@@ -12,7 +12,8 @@ use libc::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::messages::{Notice, Request, Update};
 use super::spool::Spool;
-use crate::dispatch::{Drain, DrainControl, DrainReport};
+use crate::dispatch::drain::Drain;
+use crate::dispatch::options::{DrainControl, DrainReport};
 use crate::model::{Event, IoContext, Result};
 use crate::process::signals::{self, Received, Repeats, Reporting};
 use crate::process::{raise_file_limit, wait_for_any};

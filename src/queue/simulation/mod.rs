@@ -10,7 +10,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{Claimant, PauseTarget, Queue, Report};
+use super::Queue;
+use super::control::pause::PauseTarget;
+use super::schedule::round::{Claimant, Report};
 use crate::model::{Ending, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
 use reference::{Job, Reference};
 

@@ -1,0 +1,109 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::wait::Waiting;
+use crate::cli::context::Context;
+use crate::cli::input::job_flags::JobFlags;
+use crate::cli::input::{batch_file, each, slips};
+use crate::cli::render::output::{Done, Failure, Status, say, say_some};
+use crate::model::{Error, Event, JobId, Span};
+use crate::process::signals;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  padq enqueue --lock db --source web -- ./migrate.sh
+  padq enqueue --wait --drain --timeout 10m -c 'make deploy && ./notify.sh'
+  padq enqueue --subject inventory --source agent-7 --payload-file event.xml
+  find . -name '*.log' -print0 | padq enqueue --each - -0 -- gzip {}
+  padq enqueue --batch jobs.jsonl --retries 2")]
+pub struct Enqueue {
+    #[command(flatten)]
+    job: JobFlags,
+    /// Read jobs from JSON Lines or a JSON array, all or nothing; the other flags give defaults
+    #[arg(long, value_name = "FILE", help_heading = "Many jobs")]
+    batch: Option<PathBuf>,
+    /// Make one job for each line, all or nothing; {} stands for the line, or with -c it is $1
+    #[arg(long, value_name = "FILE", conflicts_with = "batch", help_heading = "Many jobs")]
+    each: Option<PathBuf>,
+    /// Items of --each end in NUL, not in a newline
+    #[arg(short = '0', long, requires = "each", help_heading = "Many jobs")]
+    null: bool,
+    /// Wait for the job, copy its log to stderr and exit with its code; it is cancelled if this ends before it starts
+    #[arg(long, help_heading = "Waiting")]
+    wait: bool,
+    /// Dispatch while waiting, so that no other dispatcher is needed
+    #[arg(long, requires = "wait", help_heading = "Waiting")]
+    drain: bool,
+    /// Give up waiting after this long, with exit code 124
+    #[arg(long, value_name = "DURATION", requires = "wait", help_heading = "Waiting")]
+    max_wait: Option<Span>,
+}
+
+impl Enqueue {
+    pub fn run(self, context: &mut Context) -> Status {
+        let is_single = self.batch.is_none() && self.each.is_none();
+        slips::check_late_flags::<Self>("enqueue", &self.job.command)?;
+        let single = if is_single { Some(self.job.clone().into_single_spec()?) } else { None };
+        if self.each.is_some() {
+            each::check(&self.job)?;
+        }
+        slips::warn_of_idle_flags(&self.job, self.batch.is_none());
+        if is_single && self.job.payload.is_none() && self.job.payload_file.is_none() {
+            slips::warn_of_unread_stdin();
+        }
+        let queue = context.open()?;
+        let mut batch = queue.batch()?;
+        if self.wait {
+            batch.bind_to_caller();
+        }
+        if let Some(spec) = single {
+            batch.push(spec)?;
+        } else if let Some(path) = &self.batch {
+            batch_file::read(path, &self.job, &mut batch)?;
+        } else if let Some(path) = &self.each {
+            each::read(path, self.null, &self.job, &mut batch)?;
+        }
+        if self.wait {
+            // A live dispatcher may run a job before its id is known here.
+            queue.keep_all_for_now()?;
+        }
+        let ids = batch.commit()?;
+
+        if self.wait {
+            signals::catch_ending();
+        }
+        if ids.is_empty() {
+            say("the input is empty, so no job was added");
+        }
+        if let Err(Failure(error)) = print_ids(context, &ids) {
+            let fate = if self.wait { "what has not started is cancelled" } else { "the jobs are stored all the same" };
+            return Err(Error::Unusable(format!("{error}; {fate}")).into());
+        }
+        let remarks = queue.take_events().into_iter().filter_map(|event| match event {
+            Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.unwrap_or_default())),
+            Event::Warning { message } => Some(message),
+            _ => None,
+        });
+        say_some(remarks.collect::<Vec<_>>().into_iter());
+        if !self.wait {
+            return Ok(0);
+        }
+        let waiting = Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single };
+        let status = waiting.wait(&queue, ids);
+        // Dying would do the same, but only once another process notices.
+        let withdrawn = queue.withdraw_own("its caller stopped waiting")?;
+        say_some(withdrawn.iter().map(|id| format!("job {id} had not started, and is cancelled")));
+        status
+    }
+}
+
+fn print_ids(context: &mut Context, ids: &[JobId]) -> Done {
+    for id in ids {
+        if context.json { context.print_json(&json!({ "id": id }))? } else { writeln!(context.out, "{id}")? }
+    }
+    context.flush()
+}

@@ -1,0 +1,93 @@
+//! The dispatcher behind `--drain`, as its waiter sees it.
+
+use std::time::{Duration, Instant};
+
+use crate::cli::render::output::{findings, say};
+use crate::dispatch::{DispatcherProcess, DrainOptions, Request, Update};
+use crate::model::{Error, JobId, Result, Time};
+use crate::presence::Duty;
+use crate::process::signals;
+use crate::queue::Queue;
+
+/// With nothing left to run it ends within this.
+const PROMPT: Duration = Duration::from_millis(500);
+/// Of the failures and warnings that it comes across, which may be thousands.
+const FINDINGS_SHOWN: usize = 20;
+
+pub struct Companion<'a> {
+    queue: &'a Queue,
+    dispatcher: DispatcherProcess<'a>,
+    own: Vec<JobId>,
+    findings: usize,
+}
+
+impl<'a> Companion<'a> {
+    /// `ids` are in order.
+    pub fn start(queue: &'a Queue, ids: &[JobId]) -> Result<Self> {
+        let options = DrainOptions { follow: true, wanted: Some(ids.into()), ..Default::default() };
+        let dispatcher = DispatcherProcess::start_beside(queue, Request { options, only_trouble: true })?;
+        let mut companion = Self { queue, dispatcher, own: ids.into(), findings: 0 };
+        // Inside a job the wait is checked for a deadlock at once, and that must count this dispatcher's slots.
+        if queue.host().is_some() {
+            companion.await_start()?;
+        }
+        Ok(companion)
+    }
+
+    /// Returns once other processes can see it.
+    pub fn await_start(&mut self) -> Result<()> {
+        while !self.queue.presence().others_do(Duty::Serving(self.own[0])) {
+            self.check()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
+    /// Passes on what it has to say, and fails if it has ended before its time.
+    pub fn check(&mut self) -> Result<()> {
+        if self.listen(Duration::ZERO)? {
+            return Ok(());
+        }
+        Err(Error::Busy("the dispatcher behind --drain was stopped".into()))
+    }
+
+    /// Returns once it has been silent for this long. Says whether it is still there.
+    fn listen(&mut self, silence: Duration) -> Result<bool> {
+        while let Some(update) = self.dispatcher.next(silence).map_err(|crash| Error::Busy(crash.message))? {
+            match update {
+                Update::Round { events, .. } => {
+                    for line in findings(&events, &self.own) {
+                        self.findings += 1;
+                        if self.findings <= FINDINGS_SHOWN {
+                            say(line);
+                        }
+                    }
+                }
+                Update::Notice(_) => {}
+                Update::End(result) => return result.and(Ok(false)),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Lets it finish what it has started, since a CI runner would kill it with the step and those jobs would be lost.
+    /// A signal or the deadline ends the stay, and it finishes them by itself.
+    pub fn dismiss(mut self, deadline: Option<Time>) {
+        self.dispatcher.finish();
+        let (began, mut has_spoken) = (Instant::now(), false);
+        // The waiter's own jobs have finished, so an error now does not change its result.
+        while self.listen(PROMPT / 5).inspect_err(|error| say(error)).unwrap_or(false) {
+            let is_late = began.elapsed() >= PROMPT;
+            if signals::ending().is_some() || is_late && deadline.is_some_and(|deadline| deadline <= Time::now()) {
+                break;
+            }
+            if is_late && !has_spoken {
+                say("done; staying for the other jobs that --drain has started, which an interrupt does not harm");
+                has_spoken = true;
+            }
+        }
+        if self.findings > FINDINGS_SHOWN {
+            say(format_args!("and {} more", self.findings - FINDINGS_SHOWN));
+        }
+    }
+}

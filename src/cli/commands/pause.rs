@@ -1,0 +1,108 @@
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::context::Context;
+use crate::cli::input::parsers::not_empty;
+use crate::cli::render::output::{Status, say, say_findings};
+use crate::model::text::counted;
+use crate::model::{Filter, JobId, Span};
+use crate::queue::PauseTarget;
+
+#[derive(Args)]
+#[command(after_help = "\
+Enqueues go on, and running jobs run to their end.
+
+Examples:
+  padq pause --reason 'disk swap' --wait
+  padq pause --source agent-7 --for 2h
+  padq pause 41 42")]
+pub struct Pause {
+    #[command(flatten)]
+    target: Target,
+    /// Why, for `status` to show
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Resume by itself after this long
+    #[arg(long = "for", value_name = "DURATION")]
+    length: Option<Span>,
+    /// Return only once the running jobs have ended
+    #[arg(long)]
+    wait: bool,
+    /// Give up waiting after this long, with exit code 124; the pause stays
+    #[arg(long, value_name = "DURATION", requires = "wait")]
+    max_wait: Option<Span>,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  padq resume
+  padq resume --source agent-7")]
+pub struct Resume {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+struct Target {
+    /// Only these jobs
+    #[arg(value_name = "ID")]
+    ids: Vec<JobId>,
+    /// Only this source
+    #[arg(long, value_parser = not_empty)]
+    source: Option<String>,
+    /// Only this clock
+    #[arg(long, value_parser = not_empty)]
+    clock: Option<String>,
+}
+
+impl Target {
+    fn resolve(self) -> (String, PauseTarget) {
+        match self {
+            Self { source: Some(source), .. } => (format!("source {source}"), PauseTarget::Source(source)),
+            Self { clock: Some(clock), .. } => (format!("clock {clock}"), PauseTarget::Clock(clock)),
+            Self { ids, .. } if ids.is_empty() => ("the queue".into(), PauseTarget::Queue),
+            Self { ids, .. } => (counted(ids.len() as u64, "job"), PauseTarget::Jobs(ids)),
+        }
+    }
+}
+
+impl Pause {
+    pub fn run(self, context: &mut Context) -> Status {
+        let (name, target) = self.target.resolve();
+        let queue = context.open()?;
+        if let PauseTarget::Source(source) = &target
+            && let Some(name) = queue.unknown_name(&Filter { source: Some(source.clone()), ..Filter::default() })?
+        {
+            say(format_args!("no job has {name} so far"));
+        }
+        let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
+        if self.wait && !running.is_empty() {
+            say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
+            running = queue.wait_for_attempts(&running, self.max_wait)?;
+        }
+        say_findings(&queue, &[]);
+        let length = self.length.map(|length| format!(" for {length}")).unwrap_or_default();
+        let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
+        context
+            .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
+        let hosts = queue.host_ids()?;
+        Ok(if self.wait && running.iter().any(|job| !hosts.contains(job)) { 124 } else { 0 })
+    }
+}
+
+impl Resume {
+    pub fn run(self, context: &mut Context) -> Status {
+        let (name, target) = self.target.resolve();
+        let queue = context.find()?;
+        let resumed = queue.resume(&target)?;
+        let remaining = queue.summary()?.pauses;
+        let message = if resumed { format!("resumed {name}") } else { format!("there was no pause of {name}") };
+        context.confirm(&json!({ "resumed": resumed, "pauses": remaining }), message)?;
+        if !context.json {
+            remaining.iter().for_each(|pause| say(format_args!("still in force: {pause}")));
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,98 @@
+use clap::Args;
+
+use super::own_dispatcher::Companion;
+use crate::cli::context::Context;
+use crate::cli::input::job_flags::JobFlags;
+use crate::cli::input::slips;
+use crate::cli::render::output::{Status, say, say_findings};
+use crate::dispatch::{Ran, RunOptions};
+use crate::model::{JobId, Result, Span};
+use crate::queue::Queue;
+
+#[derive(Args)]
+#[command(
+    mut_arg("subject", |flag| flag.hide(true)),
+    mut_arg("lane", |flag| flag.hide(true)),
+    mut_arg("key", |flag| flag.hide(true)),
+    mut_arg("replace", |flag| flag.hide(true)),
+    after_help = "\
+It needs no dispatcher and takes no slot. The command gets this terminal and these streams, and its exit code is \
+this one's.
+
+Examples:
+  padq run --lock db -- ./migrate.sh
+  padq run --lock deploy --max-wait 10m -c 'make deploy'
+  padq run --exclusive --while-paused -- ./install-by-hand.sh"
+)]
+pub struct Run {
+    #[command(flatten)]
+    job: JobFlags,
+    /// Give up waiting for a turn after this long, with exit code 124
+    #[arg(long, value_name = "DURATION", help_heading = "Waiting")]
+    max_wait: Option<Span>,
+    /// Run although the queue is paused: wait only for running jobs and earlier callers like this one
+    #[arg(long, conflicts_with = "priority", help_heading = "Waiting")]
+    while_paused: bool,
+    /// Start the queued jobs that stand in its way, so that no other dispatcher is needed
+    #[arg(long, help_heading = "Waiting")]
+    drain: bool,
+}
+
+impl Run {
+    pub fn run(self, context: &mut Context) -> Status {
+        slips::check_late_flags::<Self>("run", &self.job.command)?;
+        slips::warn_of_idle_flags(&self.job, true);
+        let spec = self.job.into_single_spec()?;
+        let options = RunOptions::new(self.max_wait, self.while_paused)?;
+        let queue = context.open()?;
+        let mut waiter = Waiter { queue: &queue, drain: self.drain, companion: None, said: Said::Nothing };
+        let (id, ran) = queue.run(spec, &options, &mut |id| waiter.meanwhile(id))?;
+        say_findings(&queue, &[id]);
+        match &ran {
+            Ran::Ended(ending) if !ending.speaks_for_itself() => ending.error.iter().for_each(say),
+            Ran::Cancelled(message) => say(message),
+            _ => {}
+        }
+        if let Some(companion) = waiter.companion {
+            companion.dismiss(None);
+        }
+        Ok(ran.exit_code())
+    }
+}
+
+/// What a `run` does while it waits for its turn.
+struct Waiter<'a> {
+    queue: &'a Queue,
+    drain: bool,
+    companion: Option<Companion<'a>>,
+    said: Said,
+}
+
+#[derive(PartialEq, PartialOrd)]
+enum Said {
+    Nothing,
+    WhyItWaits,
+    NoDispatcher,
+}
+
+impl Waiter<'_> {
+    fn meanwhile(&mut self, id: JobId) -> Result<()> {
+        if self.drain && self.companion.is_none() {
+            let companion = self.companion.insert(Companion::start(self.queue, &[id])?);
+            companion.await_start()?;
+        }
+        if let Some(companion) = &mut self.companion {
+            companion.check()?;
+        }
+        if self.said == Said::NoDispatcher {
+            return Ok(());
+        }
+        // The last dispatcher may leave long after the wait has begun.
+        let news = if self.queue.waits_for_dispatcher(id)? { Said::NoDispatcher } else { Said::WhyItWaits };
+        if news > self.said {
+            say(format_args!("job {id}: {}", self.queue.tracker(id)?.message));
+            self.said = news;
+        }
+        Ok(())
+    }
+}

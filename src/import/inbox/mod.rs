@@ -1,0 +1,105 @@
+//! Event files that are dropped into a folder become messages, while any drain runs.
+//!
+//! A file is deleted only after its job is on disk together with a note of where it came from, so a crash in
+//! between neither loses it nor takes it twice.
+//!
+//! A backup copies the database first and the inbox afterwards, so a file that moved from one to the other in
+//! between would be in neither. No file is therefore removed while a backup is made.
+
+mod folders;
+mod intake;
+mod removal;
+
+use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use intake::{Intake, Pass};
+use removal::Taken;
+
+use crate::dispatch::{Drain, DrainReport, Fed, Feed, Progress};
+use crate::model::{Error, Event, Result};
+use crate::presence::Duty;
+use crate::queue::Queue;
+
+/// Files are taken in between a dispatcher's rounds, so only so many at a time.
+const TAKEN_AT_ONCE: usize = 500;
+/// How often to look whether a backup has ended.
+const BACKUP_POLL: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+struct Inbox {
+    /// What is left of the latest listing, oldest first.
+    files: VecDeque<PathBuf>,
+    pass: Pass,
+    /// Files whose jobs are on disk, and whose removal waits for a backup.
+    taken: Vec<Taken>,
+    /// What has been reported, so that it is not again every second.
+    reported: HashSet<String>,
+}
+
+impl Drain<'_> {
+    /// Runs jobs until none is due, running under a dispatcher, or to be retried within a minute.
+    ///
+    /// `observe` is called after each round with what has happened in it, in whichever of the drain's threads led
+    /// that round. The drain waits for it to return.
+    pub fn run(self, observe: impl FnMut(&[Event], Progress<'_>) + Send) -> Result<DrainReport> {
+        self.run_with(Inbox::default(), observe)
+    }
+}
+
+impl Feed for Inbox {
+    fn feed(&mut self, queue: &Queue) -> Result<Fed> {
+        let mut complaints = Vec::new();
+        let fed = self.take_some(queue, &mut complaints).or_else(|error| {
+            // The files wait where they are. Jobs that finish meanwhile may be what makes room for them.
+            let (Error::Busy(reason) | Error::Invalid(reason)) = error else { return Err(error) };
+            self.files.clear();
+            complaints.push(reason.clone());
+            Ok(Fed::Blocked(reason))
+        });
+        if self.is_between_passes() {
+            queue.presence().give_up(Duty::Collecting);
+        }
+        complaints
+            .into_iter()
+            .filter(|complaint| self.reported.insert(complaint.clone()))
+            .for_each(|complaint| queue.warn(complaint));
+        fed
+    }
+}
+
+impl Inbox {
+    fn is_between_passes(&self) -> bool {
+        self.files.is_empty() && self.taken.is_empty()
+    }
+
+    fn take_some(&mut self, queue: &Queue, complaints: &mut Vec<String>) -> Result<Fed> {
+        if self.is_between_passes() {
+            let files = folders::list(queue, complaints);
+            // One at a time, or two would interleave the events of one source.
+            if files.is_empty() || !queue.presence().take(Duty::Collecting) {
+                return Ok(Fed::Nothing);
+            }
+            // A link may have been made since the configuration was checked.
+            queue.check_folders(&queue.settings())?;
+            (self.files, self.pass) = (files.into(), Pass::default());
+        }
+        if queue.presence().others_do(Duty::BackingUp) {
+            complaints.push("the files in the inbox wait until a backup has ended".into());
+            return Ok(Fed::More(BACKUP_POLL));
+        }
+        let mut intake = Intake::new(queue, &mut self.pass, complaints)?;
+        self.files.drain(..self.files.len().min(TAKEN_AT_ONCE)).try_for_each(|file| intake.consider(file))?;
+        self.taken.extend(intake.commit()?);
+        // Asked after the commit: a backup that begins any later has these jobs in its database.
+        if queue.presence().others_do(Duty::BackingUp) {
+            return Ok(Fed::More(BACKUP_POLL));
+        }
+        removal::remove(queue, &std::mem::take(&mut self.taken), complaints)?;
+        if self.pass.is_hopeless() {
+            self.files.clear();
+        }
+        Ok(if self.files.is_empty() { self.pass.result() } else { Fed::More(Duration::ZERO) })
+    }
+}

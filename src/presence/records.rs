@@ -1,0 +1,98 @@
+//! What is noted of each running attempt in the signals file, without a commit.
+//!
+//! An attempt's first process writes its own note before it becomes the command. So once its owner is dead, an attempt
+//! without a note has never started. When its processes are gone, its owner adds how it ended, and that result is then
+//! safe even if the owner cannot commit it.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
+
+use super::Presence;
+use crate::model::{Ending, Outcome, Running, SignalsId, Token};
+use crate::process::{Bell, Note, Root, crash_point};
+
+/// The file has the bell, then its id, then the seats.
+const ID_OFFSET: u64 = 4088;
+const FIRST_SEAT: u64 = 4096;
+const _: () = assert!(Bell::BYTES as u64 <= ID_OFFSET);
+
+/// Where each field of a seat starts. The root comes first.
+const TAG: usize = Root::BYTES;
+const INIT: usize = TAG + 20;
+const ENDING: usize = INIT + 8;
+
+pub struct Seat {
+    pub root: Root,
+    /// The padq process that was pid 1 of the attempt's namespace, which ends with it.
+    pub init: Option<Token>,
+    pub ending: Option<Ending>,
+}
+
+/// Reads the id of a signals file. A new file gets this one.
+pub(crate) fn signals_id(file: &File, fresh: SignalsId) -> SignalsId {
+    let stored = || {
+        let mut bytes = [0; 8];
+        file.read_exact_at(&mut bytes, ID_OFFSET).ok()?;
+        if bytes == [0; 8] { None } else { Some(SignalsId(i64::from_le_bytes(bytes))) }
+    };
+    if let Some(id) = stored() {
+        return id;
+    }
+    // If two processes race or the write fails, one has an id that the file has not. That only makes others doubt
+    // an attempt of it that never started.
+    let _ = file.write_all_at(&fresh.0.to_le_bytes(), ID_OFFSET);
+    fresh
+}
+
+impl Presence {
+    /// What the attempt's first process is to write.
+    pub fn seat_note(&self, running: &Running) -> Note<'_> {
+        let mut record = [0; Note::BYTES];
+        record[TAG..INIT].copy_from_slice(&tag(running));
+        record[INIT..ENDING].copy_from_slice(&self.init().map_or(0, |init| init.0).to_le_bytes());
+        Note { file: self.signals().as_fd(), offset: offset(running), record }
+    }
+
+    /// For an attempt of which no process is left.
+    pub fn note_ending(&self, running: &Running, ending: &Ending) {
+        let bytes = [1, ending.outcome as u8, ending.exit_code.unwrap_or(0)];
+        // This is a second line of defence. The commit is the first.
+        let _ = self.signals().write_all_at(&bytes, offset(running) + ENDING as u64);
+        crash_point("spawn: ending noted");
+    }
+
+    /// `None` if the seat has no note of this attempt.
+    pub fn seat(&self, running: &Running) -> Option<Seat> {
+        let mut record = [0; Note::BYTES];
+        self.signals().read_exact_at(&mut record, offset(running)).ok()?;
+        if record[TAG..INIT] != tag(running) {
+            return None;
+        }
+        let init = i64::from_le_bytes(record[INIT..ENDING].try_into().ok()?);
+        Some(Seat {
+            root: Root::from_bytes(&record)?,
+            init: if init == 0 { None } else { Some(Token(init)) },
+            ending: noted_ending(running, &record[ENDING..]),
+        })
+    }
+}
+
+fn noted_ending(running: &Running, bytes: &[u8]) -> Option<Ending> {
+    let [1, outcome, exit_code, ..] = *bytes else { return None };
+    match Outcome::from_repr(outcome)? {
+        Outcome::Succeeded | Outcome::Exit => Some(Ending::exited(exit_code)),
+        Outcome::Signal => Some(Ending::signalled(exit_code.checked_sub(128)?)),
+        Outcome::Timeout => Some(Ending::timed_out(running.timeout()?)),
+        Outcome::Killed => Some(Ending::killed(Some(exit_code))),
+        Outcome::Spawn | Outcome::Lost => None,
+    }
+}
+
+fn tag(running: &Running) -> Vec<u8> {
+    [&running.job.0.to_le_bytes()[..], &running.attempt.to_le_bytes(), &running.owner.0.to_le_bytes()].concat()
+}
+
+fn offset(running: &Running) -> u64 {
+    FIRST_SEAT + u64::from(running.seat) * Note::BYTES as u64
+}

@@ -1,0 +1,201 @@
+//! Pauses and upgrade windows. Each stands by itself: ending one ends no other.
+
+use serde::Serialize;
+
+use crate::model::{ClockSettings, Error, Event, JobId, Pause, Result, Scope, Span, Time, limits};
+use crate::queue::Queue;
+use crate::queue::schedule::reason::describe;
+use crate::queue::transaction::Step;
+use crate::store::Tally;
+
+/// What to pause or resume.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum PauseTarget {
+    /// All claims. Enqueues go on.
+    Queue,
+    /// These jobs.
+    Jobs(Vec<JobId>),
+    /// Every job of this source.
+    Source(String),
+    /// This clock, and its firings.
+    Clock(String),
+}
+
+/// A time during which nothing is claimed, for an upgrade.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Window {
+    /// Its number.
+    pub id: i64,
+    /// When claims stop.
+    pub starts_at: Time,
+    /// When the upgrade begins.
+    pub at: Time,
+    /// When claims resume. `None` if only `window done` ends it.
+    pub ends_at: Option<Time>,
+    /// Whether it stops claims now.
+    pub active: bool,
+}
+
+impl Window {
+    fn of(pause: &Pause, now: Time) -> Option<Self> {
+        let Pause { starts_at, ends_at, .. } = *pause;
+        let window = Self {
+            id: pause.target.parse().ok()?,
+            starts_at,
+            at: pause.upgrade_at?,
+            ends_at,
+            active: pause.is_active(now),
+        };
+        ends_at.is_none_or(|end| now < end).then_some(window)
+    }
+}
+
+impl Queue {
+    /// Stops claims, until [`Queue::resume`] or for `length`. A longer pause that is in force stays as it is.
+    /// Returns the running jobs that the pause covers.
+    pub fn pause(&self, target: &PauseTarget, reason: Option<&str>, length: Option<Span>) -> Result<Vec<JobId>> {
+        reason.map_or(Ok(()), |reason| limits::check_text("reason", reason))?;
+        if length == Some(Span::ZERO) {
+            return Err(Error::Invalid(
+                "a pause of no length would end at once; leave the length out for no end".into(),
+            ));
+        }
+        self.write(|step| {
+            let pauses = step.pauses_for(target)?;
+            let mut running = Vec::new();
+            for attempt in step.tx.running()? {
+                let source = step.tx.job(attempt.job)?.source;
+                let covers = |pause: &Pause| {
+                    pause.scope == Scope::Queue || pause.job == attempt.job || source.as_ref() == Some(&pause.target)
+                };
+                running.extend(pauses.iter().any(covers).then_some(attempt.job));
+            }
+            for pause in pauses {
+                if let Some(stage) = step.tx.stage_of(pause.job)?.filter(|stage| stage.is_finished()) {
+                    return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
+                }
+                let ends_at = length.map(|length| step.now + length);
+                let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
+                match step.tx.find_pause(new.scope, &new.target, new.job)? {
+                    Some(old) if old.outlasts(&new) => {
+                        step.events
+                            .push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
+                    }
+                    old => {
+                        step.add_pause(&Pause { reason: new.reason.clone().or(old.and_then(|old| old.reason)), ..new })?
+                    }
+                }
+            }
+            Ok(running)
+        })
+    }
+
+    /// Ends a pause, and says whether there was one.
+    pub fn resume(&self, target: &PauseTarget) -> Result<bool> {
+        self.write(|step| {
+            let pauses = step.pauses_for(target)?;
+            pauses
+                .iter()
+                .try_fold(false, |any, pause| Ok(step.end_pause(pause.scope, &pause.target, pause.job)? || any))
+        })
+    }
+
+    /// Stops claims from `lead` before `at`, until `length` after it or until [`Queue::end_windows`].
+    pub fn add_window(&self, at: Time, lead: Option<Span>, length: Option<Span>) -> Result<Window> {
+        self.write(|step| {
+            let number = step.tx.add_to(Tally::LastWindow, 1).to_string();
+            let pause = Pause {
+                ends_at: length.map(|length| at + length),
+                upgrade_at: Some(at),
+                ..Pause::new(Scope::Window, number, JobId(0), at - lead.unwrap_or(step.settings.upgrade_lead))
+            };
+            step.add_pause(&pause)?;
+            Window::of(&pause, step.now).ok_or_else(|| Error::Invalid("that window would already be over".into()))
+        })
+    }
+
+    /// The windows that are open or to come, by number.
+    pub fn windows(&self) -> Result<Vec<Window>> {
+        self.read(|step| step.windows())
+    }
+
+    /// Says that the upgrade is done, and returns the windows that this closed.
+    ///
+    /// Those are the ones whose upgrade time has come or, if it was done early, the next. The lead time of a later
+    /// upgrade goes on.
+    pub fn end_windows(&self) -> Result<Vec<Window>> {
+        self.write(|step| {
+            let mut open = step.windows()?;
+            open.retain(|window| window.active);
+            let last = open.iter().map(|window| window.at).min().max(Some(step.now));
+            open.retain(|window| Some(window.at) <= last);
+            for window in &open {
+                step.end_pause(Scope::Window, &window.id.to_string(), JobId(0))?;
+            }
+            Ok(open)
+        })
+    }
+
+    /// Removes a window, whether it is open or to come.
+    pub fn remove_window(&self, id: i64) -> Result<()> {
+        let unknown = || Error::Refused(format!("there is no window {id}; `padq window list` shows them"));
+        self.write(|step| step.end_pause(Scope::Window, &id.to_string(), JobId(0))?.then_some(()).ok_or_else(unknown))
+    }
+}
+
+impl Step<'_> {
+    pub(crate) fn windows(&self) -> Result<Vec<Window>> {
+        let mut windows: Vec<Window> =
+            self.tx.queue_pauses()?.iter().filter_map(|pause| Window::of(pause, self.now)).collect();
+        windows.sort_by_key(|window| window.id);
+        Ok(windows)
+    }
+
+    fn pauses_for(&self, target: &PauseTarget) -> Result<Vec<Pause>> {
+        let of_source = |source| vec![Pause::new(Scope::Source, source, JobId(0), self.now)];
+        Ok(match target {
+            PauseTarget::Queue => vec![Pause::new(Scope::Queue, "", JobId(0), self.now)],
+            PauseTarget::Jobs(ids) => {
+                let of_job = |&id| self.tx.job(id).map(|_| Pause::new(Scope::Job, "", id, self.now));
+                ids.iter().map(of_job).collect::<Result<_>>()?
+            }
+            PauseTarget::Source(source) => {
+                limits::check_name("source", source)?;
+                of_source(self.tx.resolve_source(source.clone())?)
+            }
+            PauseTarget::Clock(name) => {
+                self.settings.clock_named(name)?;
+                of_source(ClockSettings::source(name))
+            }
+        })
+    }
+
+    pub(crate) fn add_pause(&mut self, pause: &Pause) -> Result<()> {
+        self.tx.add_pause(pause)?;
+        self.settle_paused(pause.scope, &pause.target, pause.job)
+    }
+
+    pub(crate) fn end_pause(&mut self, scope: Scope, target: &str, job: JobId) -> Result<bool> {
+        let existed = self.tx.remove_pause(scope, target, job)?;
+        if existed {
+            self.settle_paused(scope, target, job)?;
+        }
+        Ok(existed)
+    }
+
+    /// A pause of the whole queue moves no job: claims stop, and the lines stay as they are.
+    fn settle_paused(&mut self, scope: Scope, target: &str, job: JobId) -> Result<()> {
+        match scope {
+            Scope::Queue | Scope::Window => Ok(()),
+            Scope::Source | Scope::Failure => self.settle_source(target),
+            Scope::Job => self.settle_id(job),
+        }
+    }
+
+    /// What stops all claims now. If both a pause and a window do, it is the window.
+    pub(crate) fn stoppage(&self) -> Result<Option<Pause>> {
+        Ok(self.tx.queue_pauses()?.into_iter().rfind(|pause| pause.is_active(self.now)))
+    }
+}

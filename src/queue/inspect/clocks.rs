@@ -1,0 +1,212 @@
+//! What `padq clock` shows.
+
+use std::fmt;
+use std::io::Write;
+
+use serde::Serialize;
+
+use crate::model::{EventSpan, Firing, JobId, Result, Scope, Skip, Span, State, Time};
+use crate::queue::Queue;
+use crate::queue::schedule::clocks::track::{Clock, Track};
+use crate::queue::schedule::reason::describe;
+use crate::queue::transaction::Step;
+
+#[derive(Debug, Serialize)]
+pub struct ClockStatus {
+    pub name: String,
+    pub quantum: Span,
+    /// Where the next quantum to be handled starts.
+    pub position: Time,
+    /// How many quanta have ended and are not handled.
+    pub lag_quanta: u64,
+    /// Why it lags, or that it does not.
+    pub message: String,
+    pub paused: bool,
+    /// What keeps it from firing until somebody acts: an unknown time zone, or a system clock that was set back.
+    pub problem: Option<String>,
+    /// The firing that must finish, or be dealt with, before it goes on.
+    pub current_firing: Option<CurrentFiring>,
+    /// Events in quanta that are not handled.
+    pub events_waiting: u64,
+    /// The rules that have something to fire for, soonest first.
+    pub next_firings: Vec<NextFiring>,
+    /// The latest, oldest first.
+    pub skips: Vec<Skip>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CurrentFiring {
+    pub job: JobId,
+    /// Such as `subscription 2`. Firings of older queues do not record it.
+    pub rule: Option<String>,
+    /// The job's label, or else its command.
+    pub title: String,
+    pub state: State,
+}
+
+impl fmt::Display for CurrentFiring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { job, title, state, .. } = self;
+        write!(f, "{} (job {job}, {state}): {title}", self.rule.as_deref().unwrap_or("a rule"))
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct NextFiring {
+    pub rule: String,
+    pub command: Vec<String>,
+    pub schedule: Option<String>,
+    pub timezone: Option<String>,
+    /// When it falls due, or when its first event was published.
+    pub due_at: Time,
+    /// The end of that quantum, which for a scheduled rule is the same time.
+    pub fires_at: Time,
+}
+
+const SKIPS_SHOWN: usize = 20;
+
+/// A system clock that is set back by no more than this is simply waited for.
+const HARMLESS_STEP_BACK: Span = Span::seconds(1);
+
+impl Queue {
+    /// One clock, or all.
+    pub(crate) fn clocks(&self, only: Option<&str>) -> Result<Vec<ClockStatus>> {
+        self.read(|step| {
+            only.map(|name| step.settings.clock_named(name)).transpose()?;
+            let chosen = step.settings.clock.iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
+            let clocks = chosen.filter_map(|(name, settings)| Clock::load(&step.tx, name, settings).transpose());
+            clocks.map(|clock| step.clock_status(&clock?)).collect()
+        })
+    }
+
+    /// Writes the events that some event rule has skipped, each once, as the rules would have got them.
+    pub(crate) fn write_skipped_events(&self, clock: &str, out: &mut dyn Write) -> Result<()> {
+        self.read(|step| {
+            step.settings.clock_named(clock)?;
+            let mut skips = step.tx.skips(clock, usize::MAX)?;
+            skips.retain(Skip::is_of_events);
+            skips.sort_by_key(|skip| skip.from);
+            skips.iter().try_fold(Time::EARLIEST, |written, skip| {
+                step.tx.write_events(
+                    clock,
+                    &EventSpan { times: skip.from.max(written)..skip.until, batch: None },
+                    out,
+                )?;
+                Ok(skip.until.max(written))
+            })
+        })
+        .map(drop)
+    }
+}
+
+impl Step<'_> {
+    fn clock_status(&self, clock: &Clock<'_>) -> Result<ClockStatus> {
+        let position = clock.hands.position;
+        let tracks = clock.tracks();
+        let problem = self.clock_problem(clock, &tracks)?;
+        let current_firing = self.current_firing(clock.name)?;
+        let message = match &problem {
+            Some(problem) => problem.clone(),
+            None => self.describe_progress(clock, &tracks, current_firing.as_ref())?,
+        };
+        Ok(ClockStatus {
+            name: clock.name.into(),
+            quantum: clock.settings.quantum,
+            position,
+            lag_quanta: clock.quanta_in(clock.floor(self.now) - position),
+            message,
+            paused: self.clock_hold(clock.name)?.is_some(),
+            problem,
+            current_firing,
+            events_waiting: self.tx.count_events(clock.name, &(position..Time::NEVER))?,
+            next_firings: self.next_firings(clock, &tracks)?,
+            skips: self.tx.skips(clock.name, SKIPS_SHOWN)?,
+        })
+    }
+
+    fn describe_progress(
+        &self,
+        clock: &Clock<'_>,
+        tracks: &[Track<'_>],
+        firing: Option<&CurrentFiring>,
+    ) -> Result<String> {
+        if let Some(pause) = self.clock_hold(clock.name)?.or(self.stoppage()?) {
+            return Ok(match firing {
+                Some(firing) if pause.scope == Scope::Failure => format!("{}; see {firing}", describe(&pause)),
+                _ => describe(&pause),
+            });
+        }
+        let lags = clock.next_end(tracks) <= self.now;
+        let has_dispatcher = self.queue.presence().other_dispatchers() > 0;
+        Ok(match firing {
+            Some(firing) if has_dispatcher && lags => format!("held up by {firing}"),
+            Some(firing) if has_dispatcher => format!("firing {firing}"),
+            Some(firing) => format!("no dispatcher is live; run `padq drain` for {firing}"),
+            None if !lags => "up to date".into(),
+            None if has_dispatcher => "catching up".into(),
+            None => "no dispatcher is live; run `padq drain`".into(),
+        })
+    }
+
+    /// What keeps a clock from firing until somebody acts, and what to do. The text does not change while that lasts.
+    pub(crate) fn clock_problem(&self, clock: &Clock<'_>, tracks: &[Track<'_>]) -> Result<Option<String>> {
+        match tracks.iter().find_map(Track::fault) {
+            Some(fault) => Ok(Some(format!("stopped by {fault}"))),
+            None => self.set_back_problem(clock),
+        }
+    }
+
+    pub(crate) fn set_back_problem(&self, clock: &Clock<'_>) -> Result<Option<String>> {
+        let reached = clock.reached(&self.tx)?;
+        if reached <= self.now + HARMLESS_STEP_BACK {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "the system clock has jumped back from {}, and rules wait for that time to come again; \
+             `padq clock {} --reset` starts from now",
+            reached.local(),
+            shlex::try_quote(clock.name).unwrap_or_default()
+        )))
+    }
+
+    pub(crate) fn running_firing(&self, clock: &str) -> Result<Option<(JobId, Firing)>> {
+        for attempt in self.tx.running()? {
+            if let Some(firing) = self.tx.firing(attempt.job)?
+                && firing.clock == clock
+            {
+                return Ok(Some((attempt.job, firing)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn current_firing(&self, clock: &str) -> Result<Option<CurrentFiring>> {
+        let running = self.running_firing(clock)?.map(|(job, _)| job);
+        let failed = self.clock_hold(clock)?.filter(|hold| hold.scope == Scope::Failure).map(|hold| hold.job);
+        let Some(id) = running.or(failed).or(self.first_firing(clock)?) else { return Ok(None) };
+        let Some(job) = self.tx.find_job(id)? else { return Ok(None) };
+        let rule = self.tx.firing(id)?.and_then(|firing| firing.rule);
+        Ok(Some(CurrentFiring { job: id, rule, title: job.title(), state: job.stage.state() }))
+    }
+
+    fn next_firings(&self, clock: &Clock<'_>, tracks: &[Track<'_>]) -> Result<Vec<NextFiring>> {
+        let mut firings = Vec::new();
+        for track in tracks {
+            let Some(due_at) = clock.next(&self.tx, track)? else { continue };
+            // An event at a scheduled time belongs to the quantum that starts there.
+            let fires_at = if track.is_scheduled() { due_at } else { clock.quantum_end(tracks, due_at + Span::TICK) };
+            for named in &track.rules {
+                firings.push(NextFiring {
+                    rule: named.name.clone(),
+                    command: named.rule.command.words().into_iter().map(String::from).collect(),
+                    schedule: named.rule.schedule.clone(),
+                    timezone: named.rule.timezone.clone(),
+                    due_at,
+                    fires_at,
+                });
+            }
+        }
+        firings.sort_by_key(|firing| firing.fires_at);
+        Ok(firings)
+    }
+}

@@ -1,0 +1,133 @@
+//! Jobs of `padq run`, which their callers start themselves.
+
+use super::claim::Claim;
+use super::nesting::Host;
+use super::round::Report;
+use crate::model::{Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
+use crate::presence::Duty;
+use crate::queue::Queue;
+use crate::queue::transaction::Step;
+
+/// Where a caller's job stands.
+pub enum Caller {
+    Started(Box<Claim>),
+    /// With the time at which to look again at the latest.
+    Waiting(Option<Time>),
+    /// It was cancelled while it waited, or has no tries left.
+    Over,
+}
+
+impl Queue {
+    /// Puts a `run` in its lines and, in the same transaction, starts it if nothing is in its way.
+    pub(crate) fn call(&self, spec: JobSpec, while_paused: bool, host: Option<Host>) -> Result<(JobId, Caller)> {
+        let invalid = |text: &str| Err(Error::Invalid(text.into()));
+        if matches!(spec.work, Work::Message(_)) {
+            return invalid("a message is run by its handler, under a dispatcher; use `padq enqueue --wait`");
+        }
+        if spec.lane.is_some() {
+            return invalid("a `run` takes no slot, so it has no lane to choose");
+        }
+        if spec.key.is_some() {
+            return invalid("a `run` is started by its own caller, so no other job can stand in for it under a key");
+        }
+        let mut batch = self.batch()?;
+        let mut draft = batch.draft(spec)?;
+        // Nobody else will ever run it, so its environment need not reach the disk.
+        (draft.inherited, draft.overrides) = (None, None);
+        let job = &mut draft.job;
+        (job.lane, job.lane_is_fixed, job.while_paused) = (Lane::Caller, true, while_paused);
+        job.caller = Some(self.presence.token());
+        batch.push_draft(&draft)?;
+
+        let mut caller = Caller::Over;
+        let ids = batch.commit_with(|step, admission, mut draft| {
+            let hosts = step.hosts(host)?;
+            step.nest(&mut draft.job, &hosts)?;
+            let id = step.admit(admission, draft)?;
+            step.refuse_deadlock(id, &hosts)?;
+            caller = step.try_start(id)?;
+            Ok(id)
+        })?;
+        Ok((ids[0], caller))
+    }
+
+    /// Starts a caller's job if its turn has come.
+    pub(crate) fn take_turn(&self, id: JobId) -> Result<Caller> {
+        self.write_if_needed(|step| step.try_start(id))
+    }
+
+    /// Records the end of a caller's attempt, and says whether a retry follows.
+    pub(crate) fn end_turn(&self, report: &Report) -> Result<bool> {
+        self.write(|step| {
+            step.finish(report)?;
+            // The caller hears of it through the exit code.
+            step.tx.forget_unreported(report.job)?;
+            Ok(step.tx.stage_of(report.job)?.is_some_and(Stage::is_pending))
+        })
+    }
+
+    /// Keeps another caller's job from being cancelled for as long as this handle lives.
+    pub(crate) fn join_callers(&self, job: JobId) -> Result<()> {
+        let mark = self.presence.apart(Duty::Joining(job))?;
+        self.joined.borrow_mut().push((job, mark));
+        Ok(())
+    }
+
+    /// Cancels the unstarted jobs of which this process is the last caller, and returns them.
+    pub(crate) fn withdraw_own(&self, why: &str) -> Result<Vec<JobId>> {
+        let joined: Vec<JobId> = self.joined.take().into_iter().map(|(job, _)| job).collect();
+        self.write_if_needed(|step| {
+            let (me, mut withdrawn) = (self.presence.token(), Vec::new());
+            for &id in step.tx.jobs_of_caller(me)?.iter().chain(&joined).rev() {
+                let Some(mut job) = step.tx.find_job(id)? else { continue };
+                if step.is_uncalled(&job) || job.caller == Some(me) && !self.presence.others_do(Duty::Joining(id)) {
+                    step.abandon(&mut job, why)?;
+                    withdrawn.push(id);
+                }
+            }
+            withdrawn.reverse();
+            Ok(withdrawn)
+        })
+    }
+
+    /// Whether queued jobs are in this caller's way, and no dispatcher is live to run them.
+    pub(crate) fn waits_for_dispatcher(&self, id: JobId) -> Result<bool> {
+        self.read(|step| step.waits_for_dispatcher(&step.tx.job(id)?))
+    }
+
+    pub(crate) fn is_stop_requested(&self, id: JobId) -> Result<bool> {
+        self.read(|step| Ok(step.tx.running_attempt(id)?.is_some_and(|running| running.stop_requested)))
+    }
+}
+
+impl Step<'_> {
+    pub(crate) fn waits_for_dispatcher(&self, job: &Job) -> Result<bool> {
+        if !job.stage.is_pending() || !self.needs_dispatcher()? || self.queue.presence.others_do(Duty::Serving(job.id))
+        {
+            return Ok(false);
+        }
+        for blocker in self.in_way_of(job)? {
+            if self.tx.stage_of(blocker)?.is_some_and(Stage::is_pending) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn try_start(&mut self, id: JobId) -> Result<Caller> {
+        if !self.catch_up(Time::EARLIEST)? {
+            return Ok(Caller::Waiting(Some(self.now)));
+        }
+        let Some(mut job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
+        self.unnest_if_outlived(&mut job)?;
+        let must_wait = !job.stage.is_eligible()
+            || !job.ignores_pauses() && self.stoppage()?.is_some()
+            || self.obstacle(&job, &job.lines())?.is_some()
+            || self.instance_obstacle(&job)?.is_some();
+        if must_wait {
+            return Ok(Caller::Waiting(self.next_timer(Time::EARLIEST)?));
+        }
+        let mut running = self.tx.running()?;
+        Ok(Caller::Started(Box::new(self.start(job, &mut running)?)))
+    }
+}

@@ -1,0 +1,17 @@
+//! Clocks: time cut into quanta, and rules that fire for each quantum that has ended.
+//!
+//! A scheduled time ends its quantum early, and the next starts there. So a scheduled rule starts on time, and still
+//! comes after the event rules for all that was published before it.
+//!
+//! The transaction that moves a clock past a quantum also stores that quantum's firings, so each is enqueued exactly
+//! once whoever is killed. Firings are the jobs of one source, which runs them one after another, and a clock moves
+//! on only when that source is empty.
+
+pub mod advance;
+pub mod fire;
+pub mod schedule;
+#[cfg(test)]
+mod tests;
+pub mod track;
+pub mod upkeep;
+pub mod zone;

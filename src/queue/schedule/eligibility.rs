@@ -1,0 +1,104 @@
+//! Whether a pending job may stand in its lines, and the moves between stages.
+
+use crate::model::{Job, JobId, Pause, Result, Scope, Stage, Turn};
+use crate::queue::transaction::Step;
+
+impl Step<'_> {
+    /// The stage in which the job must wait, or `None` if it is eligible.
+    pub(crate) fn ineligibility(&self, job: &Job) -> Result<Option<Stage>> {
+        Ok(if job.not_before.is_some() {
+            Some(if Stage::TIMED.contains(&job.stage) { job.stage } else { Stage::Delayed })
+        } else if self.unmet_parent(job)?.is_some() || self.predecessor(job)?.is_some() {
+            Some(Stage::Behind)
+        } else if self.hold_on(job)?.is_some() {
+            Some(Stage::Held)
+        } else {
+            job.preview.map(|_| Stage::Previewing)
+        })
+    }
+
+    pub(crate) fn unmet_parent(&self, job: &Job) -> Result<Option<JobId>> {
+        Ok(if job.has_parents { self.tx.unmet_parents(job.id, 1)?.pop() } else { None })
+    }
+
+    pub(crate) fn predecessor(&self, job: &Job) -> Result<Option<JobId>> {
+        job.source.as_deref().map_or(Ok(None), |source| self.tx.predecessor(source, job.turn))
+    }
+
+    /// The pause of this job or its source, or the failure that holds its source.
+    pub(crate) fn hold_on(&self, job: &Job) -> Result<Option<Pause>> {
+        if job.ignores_pauses() {
+            return Ok(None);
+        }
+        match (self.tx.find_pause(Scope::Job, "", job.id)?, &job.source) {
+            (None, Some(source)) => Ok(self.tx.holds_of_source(source)?.pop()),
+            (hold, _) => Ok(hold),
+        }
+    }
+
+    /// Gives a job that is in no line the stage that the facts call for. The caller stores it.
+    pub(crate) fn place(&self, job: &mut Job) -> Result<()> {
+        match self.ineligibility(job)? {
+            Some(stage) => job.stage = stage,
+            None => self.line_up(job)?,
+        }
+        Ok(())
+    }
+
+    /// Brings a pending job in line with the facts, after one of them may have changed.
+    pub(crate) fn settle(&mut self, job: &mut Job) -> Result<()> {
+        if !job.stage.is_eligible() {
+            return self.shift(job, Self::place);
+        }
+        match self.ineligibility(job)? {
+            Some(stage) => self.move_to(job, stage),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn settle_id(&mut self, id: JobId) -> Result<()> {
+        let mut job = self.tx.job(id)?;
+        if job.stage.is_pending() { self.settle(&mut job) } else { Ok(()) }
+    }
+
+    /// Moves a job to a stage in which it stands in no line.
+    pub(crate) fn move_to(&mut self, job: &mut Job, stage: Stage) -> Result<()> {
+        self.shift(job, |_, job| {
+            job.stage = stage;
+            Ok(())
+        })
+    }
+
+    /// The one way in which a job leaves its lines: it steps out, is changed and stored, and those behind it are woken.
+    pub(crate) fn shift(&mut self, job: &mut Job, change: impl FnOnce(&Self, &mut Job) -> Result<()>) -> Result<()> {
+        let was = (job.stage, job.lane);
+        let left = self.step_out(job)?;
+        change(self, job)?;
+        self.tx.update_job(job, was)?;
+        left.iter().try_for_each(|need| self.wake(&need.line))
+    }
+
+    /// Settles the first unfinished job from `from` on, in that source and priority.
+    pub(crate) fn settle_first(&mut self, source: Option<&str>, from: Turn) -> Result<()> {
+        let Some(source) = source else { return Ok(()) };
+        self.tx
+            .in_source(source, from..=from.priority_end(), 1)?
+            .pop()
+            .map_or(Ok(()), |turn| self.settle_id(turn.job()))
+    }
+
+    /// After this job has taken a place in its source: whoever was first may not be any more.
+    pub(crate) fn settle_successor(&mut self, job: &Job) -> Result<()> {
+        self.settle_first(job.source.as_deref(), Turn(job.turn.0 + 1))
+    }
+
+    /// Settles the first job of each priority in a source. No other job of it can be eligible.
+    pub(crate) fn settle_source(&mut self, source: &str) -> Result<()> {
+        let mut from = Turn::FIRST;
+        while let Some(first) = self.tx.in_source(source, from..=Turn::LAST, 1)?.pop() {
+            self.settle_id(first.job())?;
+            from = first.priority_end();
+        }
+        Ok(())
+    }
+}

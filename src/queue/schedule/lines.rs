@@ -1,0 +1,210 @@
+//! Who may take a padlock, and who is woken when that changes.
+//!
+//! An eligible job stands in the line of each thing that it needs. If it must wait it is also parked on the *bench* of
+//! one of those lines. The invariant is that on every bench, the first job of each lane is ready if it fits that line.
+//! Whenever a job leaves a line or a bench, that first job is looked at again, so a wake-up is handed on one job at a
+//! time and no step touches a whole line. Benches are kept by lane so that a job that its lane's cap holds back
+//! swallows no other lane's wake-up.
+//!
+//! Shared and counted padlocks admit many jobs at once. `counted` and `groups` keep their cost as low as a plain one's.
+
+use std::collections::BTreeSet;
+
+use strum::VariantArray;
+
+use crate::model::{Job, JobId, Lane, Line, Mode, Need, Result, Span, Stage, Turn};
+use crate::queue::transaction::Step;
+
+/// A holder or an earlier waiter that keeps a job from a line.
+pub struct Obstacle {
+    pub line: Line,
+    pub turn: Turn,
+}
+
+impl Step<'_> {
+    /// Makes an eligible job ready or parks it. The caller stores it.
+    pub(crate) fn line_up(&self, job: &mut Job) -> Result<()> {
+        let lines = job.lines();
+        let obstacle = self.obstacle(job, &lines)?;
+        let cools = self.settings.lock_cooldown > Span::ZERO && !job.has_cooled && !job.ignores_pauses();
+        if cools && obstacle.as_ref().is_some_and(|obstacle| obstacle.line.padlock_name().is_some()) {
+            (job.stage, job.has_cooled) = (Stage::Cooling, true);
+            job.not_before = Some(self.now + self.settings.lock_cooldown);
+            return Ok(());
+        }
+        lines.iter().try_for_each(|need| self.join_line(need, job.turn))?;
+        match obstacle {
+            Some(obstacle) => {
+                let bench = self.best_bench(job, &lines, obstacle.line)?;
+                self.put_on_bench(job, &lines, bench)
+            }
+            None => self.make_ready(job, &lines),
+        }
+    }
+
+    /// For a job that fits all its lines. Where a crowd fits with it, only the first of them is ready and the others
+    /// are woken in turn. Otherwise one urgent job, or a lower capacity, could make a claim park them all.
+    fn make_ready(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
+        let crowd_lines = self.crowd_lines(lines)?;
+        job.stage = Stage::Ready;
+        job.bench = crowd_lines.first().cloned();
+        if let Some(bench) = &job.bench
+            && let Some((lane, turn, Stage::Ready)) = self.tx.next_waiter(bench, job.lane as u8)?
+            && lane == job.lane
+            && turn < job.turn
+        {
+            job.stage = Stage::Parked;
+        }
+        self.join_group(job, &crowd_lines)
+    }
+
+    fn put_on_bench(&self, job: &mut Job, lines: &[Need], bench: Line) -> Result<()> {
+        job.stage = Stage::Parked;
+        job.bench = Some(bench);
+        self.join_group(job, &self.crowd_lines(lines)?)
+    }
+
+    /// Where a job that `blocked` stops should wait. A line that lets one job through at a time is best, if one of
+    /// those stops it too: any other would wake its whole bench, only for a claim to park each job again.
+    fn best_bench(&self, job: &Job, lines: &[Need], blocked: Line) -> Result<Line> {
+        if !lines.iter().any(|need| need.line == blocked && self.admits_many(need)) {
+            return Ok(blocked);
+        }
+        for need in lines {
+            if !self.admits_many(need) && self.conflict(&need.line, need.mode, job.turn)?.is_some() {
+                return Ok(need.line.clone());
+            }
+        }
+        Ok(blocked)
+    }
+
+    /// Whether several jobs with this need can run at once.
+    pub(crate) fn admits_many(&self, need: &Need) -> bool {
+        need.mode == Mode::Shared || self.is_counted(&need.line)
+    }
+
+    /// Makes a job a holder of these lines.
+    pub(crate) fn hold_lines(&self, job: JobId, lines: &[Need]) -> Result<()> {
+        lines.iter().try_for_each(|need| self.join_line(need, Turn::holding(job)))
+    }
+
+    /// Brings the lines up to date after the configuration has changed.
+    pub(crate) fn apply_capacities(&self) -> Result<()> {
+        // A padlock that the configuration no longer names may still have a cutoff.
+        let mut lines = BTreeSet::from_iter(self.tx.lines_with_cutoffs()?);
+        lines.extend(self.settings.locks.keys().map(|name| Line::padlock(name)));
+        for line in &lines {
+            self.move_cutoff_to_capacity(line)?;
+            self.wake(line)?;
+        }
+        Ok(())
+    }
+
+    /// Takes a job out of the lines that it waits in or holds, and returns them.
+    pub(crate) fn step_out(&self, job: &mut Job) -> Result<Vec<Need>> {
+        let turn = match job.stage {
+            Stage::Ready | Stage::Parked => job.turn,
+            Stage::Running => Turn::holding(job.id),
+            _ => return Ok(Vec::new()),
+        };
+        let lines = job.lines();
+        lines.iter().try_for_each(|need| self.leave_line(need, turn))?;
+        self.hand_over_group(job)?;
+        job.bench = None;
+        Ok(lines)
+    }
+
+    fn join_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.tx.join_line(need, turn)?;
+        if self.is_unit_of_counted(need) {
+            self.count_taker_in(&need.line, turn)?;
+        }
+        Ok(())
+    }
+
+    fn leave_line(&self, need: &Need, turn: Turn) -> Result<()> {
+        self.tx.leave_line(need, turn)?;
+        if self.is_unit_of_counted(need) {
+            self.count_taker_out(&need.line, turn)?;
+        }
+        Ok(())
+    }
+
+    /// Parks a ready job that this line stops.
+    pub(crate) fn park(&mut self, job: &mut Job, line: Line) -> Result<()> {
+        let was = (job.stage, job.lane);
+        let left = job.bench.clone();
+        let lines = job.lines();
+        let bench = self.best_bench(job, &lines, line)?;
+        if self.leads_group_in(job, &bench)? {
+            job.stage = Stage::Parked;
+            job.bench = Some(bench);
+        } else {
+            self.hand_over_group(job)?;
+            self.put_on_bench(job, &lines, bench)?;
+        }
+        self.tx.update_job(job, was)?;
+        if let Some(left) = left {
+            self.wake(&left)?;
+        }
+        Ok(())
+    }
+
+    /// Restores the invariant for one line's bench.
+    pub(crate) fn wake(&self, line: &Line) -> Result<()> {
+        let mut from = 0;
+        while Lane::VARIANTS[from..].iter().any(|&lane| self.tx.count(Stage::Parked, lane) > 0)
+            && let Some((lane, turn, stage)) = self.tx.next_waiter(line, from as u8)?
+        {
+            from = lane as usize + 1;
+            if stage == Stage::Parked {
+                let is_shared = line.padlock_name().is_some() && self.tx.is_in_line(line, Mode::Shared, turn)?;
+                let mode = if is_shared { Mode::Shared } else { Mode::Exclusive };
+                if self.conflict(line, mode, turn)?.is_none() {
+                    self.tx.wake_job(turn.job(), lane)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first of the job's lines that it cannot take now.
+    pub(crate) fn obstacle(&self, job: &Job, lines: &[Need]) -> Result<Option<Obstacle>> {
+        for need in lines {
+            if let Some(turn) = self.conflict(&need.line, need.mode, job.turn)? {
+                return Ok(Some(Obstacle { line: need.line.clone(), turn }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first holder or earlier waiter on whose account a job with this turn cannot take the line.
+    ///
+    /// Each earlier waiter counts as if it held its unit already, which is why nobody starves.
+    fn conflict(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
+        // A nested `run` ignores all waiters: they may be waiting for the job that it is in.
+        let turn = if turn.priority() == Turn::NESTED { Turn::FIRST_WAITER } else { turn };
+        let has_unit = mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)?;
+        let taker = if has_unit { None } else { self.tx.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
+        if mode == Mode::Shared || line.padlock_name().is_none() || taker.is_some_and(Turn::is_holding) {
+            return Ok(taker);
+        }
+        Ok(self.tx.ahead_in_line(line, Mode::Shared, turn, 1)?.into_iter().chain(taker).min())
+    }
+
+    /// The job on whose account this one cannot take the instance mutex. What stops it stops every later job too.
+    pub(crate) fn instance_obstacle(&self, job: &Job) -> Result<Option<JobId>> {
+        if job.host.is_some() {
+            return Ok(None);
+        }
+        let exclusive = self.conflict(&Line::instance(), Mode::Shared, job.turn)?.map(Turn::job);
+        if exclusive.is_some() || !job.is_exclusive() {
+            return Ok(exclusive);
+        }
+        if let Some(running) = self.tx.running()?.first() {
+            return Ok(Some(running.job));
+        }
+        // With nothing running, the earliest eligible job fits all its lines, so it is among the ready ones.
+        Ok(self.tx.first_ready(Lane::VARIANTS)?.filter(|first| *first < job.turn).map(Turn::job))
+    }
+}

@@ -1,0 +1,203 @@
+//! A dispatcher's one transaction: every finish at hand is recorded, and every free slot is filled.
+
+use std::cell::RefCell;
+use std::num::NonZeroU32;
+
+use super::claim::Claim;
+use super::outlook::Outlook;
+use super::preview::PreviewResult;
+use super::task::Task;
+use super::wanted::Wanted;
+use crate::model::{Ending, Event, JobId, Lane, Result, Running, Stage, Time};
+use crate::presence::Duty;
+use crate::queue::Queue;
+use crate::queue::transaction::Step;
+use crate::store::Tally;
+
+/// How an attempt ended.
+pub struct Report {
+    pub job: JobId,
+    pub attempt: u32,
+    pub ending: Ending,
+}
+
+/// What a dispatcher is willing to start.
+pub struct Claimant<'a> {
+    /// It starts a job only while fewer than this run under all dispatchers together. `None` is `parallel`.
+    pub limit: Option<NonZeroU32>,
+    pub lanes: &'a [Lane],
+    /// At most this many. 0 once it has stopped claiming.
+    pub most: usize,
+    /// How many attempts and previews together the machine has room for.
+    pub room: usize,
+    pub fail_fast: bool,
+    /// The jobs for whose sake it runs, if it works for a waiter.
+    pub wanted: Option<&'a RefCell<Wanted>>,
+    /// The previews that it has under way.
+    pub previewing: &'a [JobId],
+    /// The running jobs that it cannot wait for: those inside which it runs, and those that may have ended unseen.
+    pub hosts: &'a [JobId],
+    /// It takes on only the quanta that have ended, and the jobs whose outage wait has, by this.
+    pub horizon: Time,
+}
+
+#[derive(Default)]
+pub struct Round {
+    pub claims: Vec<Claim>,
+    pub previews: Vec<(Task, i64)>,
+    /// Its own attempts that it is asked to stop, and its previews of jobs that were cancelled.
+    pub to_stop: Vec<JobId>,
+    /// When to call again at the latest.
+    pub next_timer: Option<Time>,
+    pub outlook: Outlook,
+    /// Whether the queue depends on processes whose death would ring no bell.
+    pub has_strangers: bool,
+    pub owes_copies: bool,
+    pub has_ready: bool,
+    /// Whether this round took the duty of running previews, or had it already.
+    pub may_preview: bool,
+    /// The jobs of its lanes that are unfinished and not put off to later.
+    pub left: u64,
+}
+
+impl Queue {
+    pub(crate) fn round(
+        &self,
+        reports: &[Report],
+        previews: &[PreviewResult],
+        claimant: &Claimant<'_>,
+    ) -> Result<Round> {
+        let rule = |step: &mut Step<'_>| step.round(reports, previews, claimant);
+        if reports.is_empty() { self.write_if_needed(rule) } else { self.write(rule) }
+    }
+
+    /// The least of a round, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
+    pub(crate) fn record(&self, reports: &[Report], previewing: &[JobId]) -> Result<Vec<JobId>> {
+        self.write_if_needed(|step| {
+            reports.iter().try_for_each(|report| step.finish(report))?;
+            step.to_stop(&step.tx.running()?, previewing)
+        })
+    }
+
+    /// Makes this process a dispatcher for these lanes. With `unless_running` it declines, and says so, if another
+    /// one claims from all lanes.
+    pub(crate) fn begin_dispatching(
+        &self,
+        lanes: &[Lane],
+        limit: Option<NonZeroU32>,
+        unless_running: bool,
+    ) -> Result<bool> {
+        let begin = || {
+            if unless_running && self.presence.others_do(Duty::ClaimingAll) {
+                return Ok(false);
+            }
+            self.shown_limit.set(0);
+            self.show_limit(limit)?;
+            self.presence.share(Duty::Dispatching(self.presence.token()))?;
+            self.show_lanes(lanes).map(|()| true)
+        };
+        // The write lock settles which of two that start together is first.
+        if unless_running { self.write(|_| begin()) } else { begin() }
+    }
+
+    pub(crate) fn show_lanes(&self, lanes: &[Lane]) -> Result<()> {
+        self.presence.give_up(Duty::Resting(self.presence.token()));
+        let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Duty::ClaimingAll);
+        lanes.iter().map(|&lane| Duty::Claiming(lane)).chain(all).try_for_each(|duty| self.presence.share(duty))
+    }
+
+    /// Lets others see this dispatcher's limit, which may follow the configuration.
+    pub(crate) fn show_limit(&self, limit: Option<NonZeroU32>) -> Result<()> {
+        let limit = self.settings().slots(limit);
+        if self.shown_limit.get() != limit {
+            self.presence.share(Duty::Filling(limit))?;
+            self.presence.give_up(Duty::Filling(self.shown_limit.replace(limit)));
+        }
+        Ok(())
+    }
+}
+
+impl Step<'_> {
+    fn round(&mut self, reports: &[Report], previews: &[PreviewResult], claimant: &Claimant<'_>) -> Result<Round> {
+        reports.iter().try_for_each(|report| self.finish(report))?;
+        previews.iter().try_for_each(|result| self.record_preview(result))?;
+        let mut round = Round::default();
+        let mut has_more = !self.catch_up(claimant.horizon)?;
+        self.release_previewed()?;
+
+        let mut running = self.tx.running()?;
+        let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
+        if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
+            if claimant.wanted.is_none() {
+                round.next_timer = self.advance_clocks(claimant.horizon)?;
+            }
+            let claims = self.claim(claimant, &mut running)?;
+            (round.claims, has_more) = (claims.started, claims.has_more);
+            round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
+            if round.may_preview {
+                let limit = self.settings.slots(claimant.limit) as usize;
+                let most = limit.saturating_sub(claimant.previewing.len());
+                let room = claimant.room.saturating_sub(round.claims.len());
+                round.previews = self.wanted_previews(claimant, most.min(room))?;
+            }
+        }
+
+        let me = self.queue.presence.token();
+        let slots_in_use = self.tx.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
+        self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
+        round.to_stop = self.to_stop(&running, claimant.previewing)?;
+        round.next_timer = if has_more {
+            Some(self.now)
+        } else {
+            self.next_timer(claimant.horizon)?.into_iter().chain(round.next_timer).min()
+        };
+        round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
+            || self.tx.has(Stage::Parked)
+            || self.tx.has(Stage::Ready);
+        round.has_ready = self.tx.count_in([Stage::Ready], claimant.lanes) > 0;
+        round.owes_copies = self.tx.tally(Tally::Copies) > 0;
+        let expected = [
+            Stage::Ready,
+            Stage::Parked,
+            Stage::Previewing,
+            Stage::Behind,
+            Stage::Retrying,
+            Stage::Cooling,
+            Stage::Running,
+        ];
+        round.left = self.tx.count_in(expected, claimant.lanes);
+        if !has_more && running.iter().all(|attempt| attempt.owner != me) {
+            round.outlook = self.outlook(claimant, &running)?;
+        }
+        Ok(round)
+    }
+
+    fn to_stop(&self, running: &[Running], previewing: &[JobId]) -> Result<Vec<JobId>> {
+        let me = self.queue.presence.token();
+        let requested = running.iter().filter(|attempt| attempt.owner == me && attempt.stop_requested);
+        let mut jobs: Vec<JobId> = requested.map(|attempt| attempt.job).collect();
+        for &job in previewing {
+            if !self.tx.stage_of(job)?.is_some_and(Stage::is_pending) {
+                jobs.push(job);
+            }
+        }
+        Ok(jobs)
+    }
+}
+
+#[cfg(test)]
+impl Default for Claimant<'_> {
+    fn default() -> Self {
+        Self {
+            limit: None,
+            lanes: &Lane::DISPATCHED,
+            most: usize::MAX,
+            room: usize::MAX,
+            fail_fast: false,
+            wanted: None,
+            previewing: &[],
+            hosts: &[],
+            horizon: Time::NEVER,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What dead processes leave behind.
+
+use std::collections::HashSet;
+
+use crate::model::{Change, Job, Result, Running, Time, Token};
+use crate::presence::{Duty, TOKENS};
+use crate::process::crash_point;
+use crate::queue::Queue;
+use crate::queue::transaction::Step;
+
+/// Set in the name of a flag that was raised for a process by another, and that its clean end therefore leaves up.
+const BEQUEATHED: i64 = TOKENS;
+
+impl Queue {
+    /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, which keep
+    /// their padlocks until their own processes are gone, and how many processes were asked after.
+    pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
+        self.write_if_needed(|step| {
+            step.catch_up(Time::EARLIEST)?;
+            let callers = step.tx.callers()?;
+            for &caller in callers.iter().filter(|&&caller| !self.presence.is_alive(caller)) {
+                for id in step.tx.jobs_of_caller(caller)?.into_iter().rev() {
+                    let mut job = step.tx.job(id)?;
+                    if step.is_uncalled(&job) {
+                        step.cancel_uncalled(&mut job)?;
+                    }
+                }
+            }
+            let mut orphans = step.tx.running()?;
+            orphans.retain(|attempt| !self.presence.is_alive(attempt.owner));
+            Ok((orphans, callers.len()))
+        })
+    }
+
+    /// Deletes a payload file that no job refers to, unless a backup may still want it. The backup sweeps afterwards.
+    pub(crate) fn discard_payload(&self, name: &str) {
+        if !self.presence.others_do(Duty::BackingUp)
+            && let Err(error) = self.files().remove_payload(name)
+        {
+            self.warn(error.to_string());
+        }
+        crash_point("payload: deleted");
+    }
+
+    /// Sweeps if a process died while it wrote or deleted payload files.
+    pub(crate) fn sweep_after_crashes(&self) -> Result<()> {
+        let mut flags = self.files().flags();
+        flags.retain(|flag| !self.presence.is_alive(Token(flag.0 & !BEQUEATHED)));
+        if !flags.is_empty() {
+            self.sweep()?;
+        }
+        flags.into_iter().try_for_each(|owner| {
+            self.discard_drafts(owner);
+            self.files().lower_flag(owner)
+        })
+    }
+
+    /// Deletes the payload files that no job refers to. Those of a live writer may still be committed, so they get
+    /// a flag that calls for another sweep when it has ended.
+    pub(crate) fn sweep(&self) -> Result<()> {
+        let mut files =
+            self.files().payload_files().map(|(name, writer)| (name, writer, self.presence.is_alive(writer)));
+        let mut bequeathed = HashSet::new();
+        loop {
+            // Only a transaction that began after its writer was seen dead can say that a file is unused.
+            let some: Vec<_> = files.by_ref().take(1000).collect();
+            if some.is_empty() {
+                return Ok(());
+            }
+            self.read(|step| {
+                for (name, writer, is_alive) in &some {
+                    if bequeathed.contains(&writer.0) && *is_alive || step.tx.is_payload_file_used(name)? {
+                        continue;
+                    }
+                    if *is_alive {
+                        bequeathed.insert(writer.0);
+                        // On a full disk this fails, and the file is left to the sweep that every prune makes.
+                        let _ = self.files().raise_flag(Token(writer.0 | BEQUEATHED));
+                    } else {
+                        self.discard_payload(name);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+    }
+}
+
+impl Step<'_> {
+    /// Whether the job is bound to callers, and none of them is left.
+    pub(crate) fn is_uncalled(&self, job: &Job) -> bool {
+        let presence = &self.queue.presence;
+        job.caller.is_some_and(|caller| !presence.is_alive(caller) && !presence.others_do(Duty::Joining(job.id)))
+    }
+
+    pub(crate) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {
+        self.drop_job(job, Change::Cancelled, "its caller ended before it started")
+    }
+}
