@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::capture::Capture;
 use super::log_copier::Assignment;
-use super::record_pipes::SeatPipes;
+use super::record_pipes::RecordPipes;
 use super::slots::Wake;
 use super::supervisor::{Attendant, NotStarted, Supervisor, Watch};
 use crate::model::{Ending, Environment, Error, Outcome, Result, Token, Verdict};
-use crate::presence::{Duty, Presence};
+use crate::presence::{Activity, Presence};
 use crate::process::{Spawn, Stdio, current_environment};
 use crate::queue::{Claim, Queue, Task};
 use crate::store::Files;
@@ -28,7 +28,7 @@ pub struct Site {
 pub struct Outputs {
     /// These follow the folder if it is moved, so that a running job's output does.
     files: Files,
-    pipes: SeatPipes,
+    pipes: RecordPipes,
     /// A process that prints every log whole. Nothing is cut while it lives.
     printer: Option<Token>,
 }
@@ -36,7 +36,7 @@ pub struct Outputs {
 impl Outputs {
     pub fn new(queue: &Queue, printer: Option<Token>) -> Result<Self> {
         let files = queue.files().pinned()?;
-        Ok(Self { pipes: SeatPipes::new(files.clone(), queue.presence().token()), files, printer })
+        Ok(Self { pipes: RecordPipes::new(files.clone(), queue.presence().token()), files, printer })
     }
 }
 
@@ -75,11 +75,11 @@ impl Site {
 
         let may_cut = || {
             let is_printed = outputs.printer.is_some_and(|printer| self.presence.is_alive(printer));
-            !is_printed && !self.presence.others_do(Duty::Unread(job, attempt))
+            !is_printed && !self.presence.others_do(Activity::Unread(job, attempt))
         };
         let warn = |trouble| post(Wake::Warning(format!("job {job} {}", with_real_paths(trouble))));
         let mut capture = Capture::new(pipes, log.writer(max_log_size), &may_cut, &warn);
-        let [stdout, stderr] = self.files.pipes_of_seat(running.owner, running.seat).c_paths();
+        let [stdout, stderr] = self.files.pipes_of_record(running.owner, running.record).c_paths();
         let mut ending =
             self.attempt(claim, supervisor, Some([Stdio::Fifo(&stdout), Stdio::Fifo(&stderr)]), &mut capture)?;
         if ending.outcome == Outcome::Spawn {
@@ -121,7 +121,7 @@ impl Site {
             Ok(prepared) => prepared,
             Err(error) => return self.unless_moved(unprepared(error)?),
         };
-        let mark = self.presence.apart(Duty::Attempt(running.job, running.attempt));
+        let mark = self.presence.apart(Activity::Attempt(running.job, running.attempt));
         let mark = mark.map_err(|error| NotStarted(error.to_string()))?;
         let (inherited, additions) = (self.inherited(task), task.additions(&self.queue));
         let [stdout, stderr] = outputs.unwrap_or([Stdio::Inherited; 2]);
@@ -134,7 +134,7 @@ impl Site {
             dies_with_parent: false,
             nice: task.job.nice,
             mark: Some(mark.0.as_fd()),
-            note: Some(self.presence.seat_note(running)),
+            note: Some(self.presence.first_note(running)),
         };
         let watch = Watch {
             timeout: running.timeout(),

@@ -11,7 +11,7 @@ use super::slots::Wake;
 use super::upkeep::{Feed, IDLE};
 use super::workers::Desk;
 use crate::model::{Event, IoContext, Lane, Result};
-use crate::presence::{Channel, Duty};
+use crate::presence::{Activity, Channel};
 use crate::queue::Queue;
 
 /// A dispatcher that is about to run. See [`Drain::run`].
@@ -51,7 +51,12 @@ impl<'a> Drain<'a> {
         let presence = site.presence.as_ref();
         let starter = match options.starter.clone() {
             Some(starter) => starter,
-            None => Starter { hosts: queue.host_ids()?, init: None, printer: None, reporter: Some(presence.token()) },
+            None => Starter {
+                enclosing_jobs: queue.enclosing_job_ids()?,
+                init: None,
+                printer: None,
+                reporter: Some(presence.token()),
+            },
         };
         if let Some(init) = starter.init {
             presence.set_init(init);
@@ -62,7 +67,7 @@ impl<'a> Drain<'a> {
             return Ok(DrainReport { stood_down: true, ..DrainReport::default() });
         }
         for run in options.wanted.iter().flat_map(|ids| ids.chunk_by(|a, b| a.0 + 1 == b.0)).take(RUNS_SERVED) {
-            presence.share_all(Duty::Serving(run[0]), Duty::Serving(run[run.len() - 1]))?;
+            presence.share_all(Activity::Serving(run[0]), Activity::Serving(run[run.len() - 1]))?;
         }
         let is_over = AtomicBool::new(false);
         let listen = || {
@@ -82,7 +87,7 @@ impl<'a> Drain<'a> {
             });
             thread::Builder::new().spawn_scoped(scope, listen).on_queue("start a thread for", &site.queue)?;
             queue.set_reporter(starter.reporter);
-            let mut rounds = Rounds::new(queue, &options, starter.hosts, feed);
+            let mut rounds = Rounds::new(queue, &options, starter.enclosing_jobs, feed);
             desk.work(&site, &outputs, &mut |wakes| rounds.next(wakes, &mut observe));
             rounds.result()
         })

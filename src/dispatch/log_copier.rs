@@ -84,7 +84,7 @@ impl Assignment {
 pub fn adopt_pipes(queue: &Queue, orphan: &Running) {
     if orphan.lane != Lane::Caller {
         let files = queue.files();
-        files.pipes_of_seat(orphan.owner, orphan.seat).move_to(&files.pipes_of_attempt(orphan.job, orphan.attempt));
+        files.pipes_of_record(orphan.owner, orphan.record).move_to(&files.pipes_of_attempt(orphan.job, orphan.attempt));
         resume(queue, orphan.job, orphan.attempt);
     }
 }
@@ -94,9 +94,9 @@ pub fn tend_pipes(queue: &Queue) -> Result<()> {
     for user in queue.files().pipe_users() {
         match user {
             PipeUser::Attempt(job, attempt) => resume(queue, job, attempt),
-            PipeUser::Seat(owner, seat) => {
+            PipeUser::Record(owner, record) => {
                 if !queue.presence().is_alive(owner) && !queue.has_attempts_of(owner)? {
-                    queue.files().pipes_of_seat(owner, seat).remove();
+                    queue.files().pipes_of_record(owner, record).remove();
                 }
             }
         }

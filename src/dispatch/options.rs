@@ -37,7 +37,7 @@ pub struct DrainOptions {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Starter {
     /// The jobs inside which that runs.
-    pub hosts: Vec<JobId>,
+    pub enclosing_jobs: Vec<JobId>,
     /// Its token, if it is pid 1.
     pub init: Option<Token>,
     /// Its token, if it prints every log.

@@ -14,7 +14,7 @@ const POLL_PER_CALLER: Duration = Duration::from_millis(5);
 /// Looking for an orphan that cannot be found takes a search of `/proc`, and may go on for days.
 const POLL_IN_DOUBT: Duration = Duration::from_secs(1);
 
-pub struct Keeper {
+pub struct OrphanWatch {
     next: Instant,
     orphans: HashMap<(JobId, u32, Token), Watched>,
 }
@@ -26,7 +26,7 @@ struct Watched {
     doubt: Option<(Doubt, Instant)>,
 }
 
-impl Keeper {
+impl OrphanWatch {
     pub fn new() -> Self {
         Self { next: Instant::now(), orphans: HashMap::new() }
     }

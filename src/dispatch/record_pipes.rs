@@ -1,4 +1,4 @@
-//! A dispatcher's pipes, a pair for each seat, kept open from one attempt to the next.
+//! A dispatcher's pipes, a pair for each record, kept open from one attempt to the next.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -7,7 +7,7 @@ use crate::model::{Result, Running, Token};
 use crate::process::Pipes;
 use crate::store::Files;
 
-pub struct SeatPipes {
+pub struct RecordPipes {
     files: Files,
     owner: Token,
     state: Mutex<State>,
@@ -19,7 +19,7 @@ struct State {
     created: BTreeSet<u32>,
 }
 
-impl SeatPipes {
+impl RecordPipes {
     pub fn new(files: Files, owner: Token) -> Self {
         Self { files, owner, state: Mutex::default() }
     }
@@ -30,32 +30,34 @@ impl SeatPipes {
 
     pub fn take(&self, running: &Running) -> Result<Pipes> {
         let mut state = self.lock();
-        if let Some(pipes) = state.idle.remove(&running.seat) {
+        if let Some(pipes) = state.idle.remove(&running.record) {
             return Ok(pipes);
         }
         // One pair is closed for each that is opened, so no more are open than jobs have run at once.
         state.idle.pop_last();
-        state.created.insert(running.seat);
+        state.created.insert(running.record);
         drop(state);
-        self.files.pipes_of_seat(self.owner, running.seat).create()
+        self.files.pipes_of_record(self.owner, running.record).create()
     }
 
     /// For pipes that are empty and have no writer.
     pub fn put_back(&self, running: &Running, pipes: Pipes) {
-        self.lock().idle.insert(running.seat, pipes);
+        self.lock().idle.insert(running.record, pipes);
     }
 
-    /// Leaves this seat's pipes to the processes that still write to them. Its next attempt gets new ones.
+    /// Leaves this record's pipes to the processes that still write to them. Its next attempt gets new ones.
     pub fn leave_to(&self, running: &Running) {
         let files = &self.files;
-        files.pipes_of_seat(self.owner, running.seat).move_to(&files.pipes_of_attempt(running.job, running.attempt));
+        files
+            .pipes_of_record(self.owner, running.record)
+            .move_to(&files.pipes_of_attempt(running.job, running.attempt));
     }
 }
 
-impl Drop for SeatPipes {
+impl Drop for RecordPipes {
     fn drop(&mut self) {
-        for &seat in &self.lock().created {
-            self.files.pipes_of_seat(self.owner, seat).remove();
+        for &record in &self.lock().created {
+            self.files.pipes_of_record(self.owner, record).remove();
         }
     }
 }

@@ -7,10 +7,10 @@ use super::options::{DrainOptions, DrainReport, Progress};
 use super::orphans::POLL;
 use super::room::Room;
 use super::slots::{Errand, Order, Slots, Wake};
-use super::upkeep::{Chores, Fed, Feed, IDLE};
+use super::upkeep::{Fed, Feed, IDLE, Upkeep};
 use super::workers::Plan;
 use crate::model::{Change, Error, Event, JobId, Result, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::{Claim, Claimant, Outlook, PreviewResult, Queue, Receipts, Report, Round, Wanted, describe_doubt};
 
 /// How long to wait before trying again to record results on a full disk.
@@ -19,7 +19,7 @@ const RETRY: Duration = Duration::from_millis(250);
 pub struct Rounds<'a, F> {
     queue: &'a mut Queue,
     options: &'a DrainOptions,
-    hosts: Vec<JobId>,
+    enclosing_jobs: Vec<JobId>,
     wanted: Option<RefCell<Wanted>>,
     /// Clocks go on for ever, so a drain that is to end handles only the quanta that had ended when it began.
     horizon: Time,
@@ -27,7 +27,7 @@ pub struct Rounds<'a, F> {
     room: Room,
     /// What this round has filled slots with.
     orders: Vec<Order>,
-    chores: Chores<F>,
+    upkeep: Upkeep<F>,
     /// Results that are not on disk yet. They are kept until they are.
     reports: Vec<Report>,
     previews: Vec<PreviewResult>,
@@ -59,16 +59,16 @@ pub struct Rounds<'a, F> {
 }
 
 impl<'a, F: Feed> Rounds<'a, F> {
-    pub fn new(queue: &'a mut Queue, options: &'a DrainOptions, hosts: Vec<JobId>, feed: F) -> Self {
+    pub fn new(queue: &'a mut Queue, options: &'a DrainOptions, enclosing_jobs: Vec<JobId>, feed: F) -> Self {
         Self {
-            hosts,
+            enclosing_jobs,
             wanted: options.wanted.clone().map(|own| RefCell::new(Wanted::new(own))),
             horizon: if options.follow { Time::NEVER } else { queue.now() },
             slots: Slots::default(),
             room: Room::measure(),
             orders: Vec::new(),
             // The inbox's messages are other people's, so a dispatcher that works for a waiter leaves them.
-            chores: Chores::new(if options.wanted.is_none() { Some(feed) } else { None }),
+            upkeep: Upkeep::new(if options.wanted.is_none() { Some(feed) } else { None }),
             reports: Vec::new(),
             previews: Vec::new(),
             unstarted: Vec::new(),
@@ -129,7 +129,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
 
     fn take_events(&mut self) -> Vec<Event> {
         self.has_seen_failure |= self.queue.has_failure_to_tell();
-        let mut events: Vec<Event> = self.chores.unreported.drain(..).map(Event::Job).collect();
+        let mut events: Vec<Event> = self.upkeep.unreported.drain(..).map(Event::Job).collect();
         events.extend(self.queue.take_events());
         for event in &events {
             self.report.failed += u64::from(event.is_failure());
@@ -164,26 +164,26 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if self.claims_until.is_some_and(|until| until <= Instant::now()) {
             self.is_finishing = true;
         }
-        self.chores.before_round(self.queue, self.may_claim() && !self.is_suspended)?;
+        self.upkeep.before_round(self.queue, self.may_claim() && !self.is_suspended)?;
         self.stop_if_failing_fast();
         let mut round = self.record_and_claim()?;
         self.fill_slots(&mut round);
         if round.owes_copies {
-            self.chores.make_copies(self.queue);
+            self.upkeep.make_copies(self.queue);
         }
         self.stop_if_failing_fast();
         if !self.may_claim() {
             self.queue.presence().stop_claiming();
         }
         self.left = round.left;
-        if self.chores.has_more_unreported {
+        if self.upkeep.has_more_unreported {
             return Ok(Some(Duration::ZERO));
         }
         let (is_done, was_leaving) = (self.is_done(&round)?, std::mem::take(&mut self.is_leaving));
         if is_done && !was_leaving && self.may_claim() {
             // A drain with `--unless-running` may just have left a new job to this one.
-            self.chores.before_leaving(self.queue);
-            self.queue.presence().give_up(Duty::ClaimingAll);
+            self.upkeep.before_leaving(self.queue);
+            self.queue.presence().give_up(Activity::ClaimingAll);
             self.is_leaving = true;
             return Ok(Some(Duration::ZERO));
         }
@@ -213,8 +213,8 @@ impl<'a, F: Feed> Rounds<'a, F> {
     fn record_and_claim(&mut self) -> Result<Round> {
         let (queue, options) = (&*self.queue, self.options);
         queue.show_limit(options.limit)?;
-        let mut not_awaited = self.hosts.clone();
-        not_awaited.extend(self.chores.doubts().into_iter().map(|(job, _)| job));
+        let mut not_awaited = self.enclosing_jobs.clone();
+        not_awaited.extend(self.upkeep.doubts().into_iter().map(|(job, _)| job));
         let room = self.room.free(self.slots.busy());
         let claimant = Claimant {
             limit: options.limit,
@@ -224,7 +224,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
             fail_fast: options.fail_fast,
             wanted: self.wanted.as_ref(),
             previewing: &self.slots.previewing(),
-            hosts: &not_awaited,
+            enclosing_jobs: &not_awaited,
             horizon: self.horizon,
         };
         let round = queue.round(&self.reports, &self.previews, &claimant)?;
@@ -241,13 +241,13 @@ impl<'a, F: Feed> Rounds<'a, F> {
         }
         for (task, version) in round.previews.drain(..) {
             // Without this mark, `cancel --kill` merely does not wait for the preview to be stopped.
-            let _ = presence.share(Duty::PreviewOf(task.job.id));
+            let _ = presence.share(Activity::PreviewOf(task.job.id));
             self.orders.push(self.slots.fill(Errand::Preview(task.into(), version)));
         }
-        self.slots.has_preview_duty |= round.may_preview;
-        if self.slots.has_preview_duty && self.slots.previewing().is_empty() {
-            presence.give_up(Duty::Previewing);
-            self.slots.has_preview_duty = false;
+        self.slots.is_previewer |= round.may_preview;
+        if self.slots.is_previewer && self.slots.previewing().is_empty() {
+            presence.give_up(Activity::Previewing);
+            self.slots.is_previewer = false;
         }
         self.slots.kill(|job| round.to_stop.contains(&job));
 
@@ -264,13 +264,13 @@ impl<'a, F: Feed> Rounds<'a, F> {
             return Ok(self.slots.are_idle());
         }
         let is_held_back = self.is_suspended || self.room.paused_until().is_some();
-        let expects_more = round.outlook == Outlook::Stay || matches!(self.chores.fed, Fed::More(_));
+        let expects_more = round.outlook == Outlook::Stay || matches!(self.upkeep.fed, Fed::More(_));
         if self.options.follow || is_held_back || expects_more {
             return Ok(false);
         }
         // The jobs that have finished may have made room for more.
-        self.chores.feed(self.queue)?;
-        if matches!(self.chores.fed, Fed::More(_)) {
+        self.upkeep.feed(self.queue)?;
+        if matches!(self.upkeep.fed, Fed::More(_)) {
             return Ok(false);
         }
         self.report.blocked = self.why_work_is_left(round);
@@ -278,22 +278,22 @@ impl<'a, F: Feed> Rounds<'a, F> {
     }
 
     fn why_work_is_left(&self, round: &Round) -> Option<String> {
-        if let Some(&(job, doubt)) = self.chores.doubts().first() {
+        if let Some(&(job, doubt)) = self.upkeep.doubts().first() {
             return Some(describe_doubt(job, doubt));
         }
         if let Outlook::Blocked(reason) = &round.outlook {
             return Some(reason.clone());
         }
-        if let Fed::Blocked(reason) = &self.chores.fed { Some(reason.clone()) } else { None }
+        if let Fed::Blocked(reason) = &self.upkeep.fed { Some(reason.clone()) } else { None }
     }
 
     fn time_to_sleep(&self, round: &Round) -> Duration {
-        let mut sleep = if round.has_strangers { POLL } else { IDLE };
+        let mut sleep = if round.must_poll { POLL } else { IDLE };
         if let Some(timer) = round.next_timer {
             sleep = sleep.min((timer - self.queue.now()).duration());
         }
         if self.may_claim() && !self.is_suspended {
-            for due in [Some(self.chores.next()), self.claims_until, self.room.paused_until()].into_iter().flatten() {
+            for due in [Some(self.upkeep.next()), self.claims_until, self.room.paused_until()].into_iter().flatten() {
                 sleep = sleep.min(due.saturating_duration_since(Instant::now()));
             }
         }
@@ -331,7 +331,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         }
         let has_results = !self.reports.is_empty() || !self.unstarted.is_empty();
         let is_wanted = has_results || self.options.follow && self.may_claim();
-        // If it does leave with results, the next padq finds them in their seats.
+        // If it does leave with results, the next padq finds them in their records.
         let stays = !self.slots.are_idle() || is_passing && is_wanted && !self.is_stopping;
         if stays && is_passing && self.hindrance.is_none() {
             self.warn_of(&error);
@@ -344,7 +344,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if let Some(slot) = wake.slot()
             && let Some(previewed) = self.slots.release(slot)
         {
-            self.queue.presence().give_up(Duty::PreviewOf(previewed));
+            self.queue.presence().give_up(Activity::PreviewOf(previewed));
         }
         match wake {
             Wake::Ended(_, report) => {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::Site;
-use super::orphans::{Keeper, POLL};
+use super::orphans::{OrphanWatch, POLL};
 use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Ending, Error, IoContext, JobId, JobSpec, Outcome, Result, Span, Verdict};
-use crate::presence::{Channel, Duty};
+use crate::presence::{Activity, Channel};
 use crate::process::{Witness, adopt_descendants, foreground_environment, signals};
 use crate::queue::{Caller, Claim, Queue, Report};
 
@@ -44,7 +44,7 @@ struct Run<'a> {
     id: JobId,
     max_wait: Option<Span>,
     meanwhile: Meanwhile<'a>,
-    keeper: Keeper,
+    orphan_watch: OrphanWatch,
 }
 
 impl Queue {
@@ -63,11 +63,11 @@ impl Queue {
         environment.cwd.clone().into_iter().for_each(|cwd| environment.set("PWD", cwd));
         let site = Site::new(self, Some(Arc::new(environment)));
 
-        self.presence().share(Duty::Watching)?;
-        let (id, mut caller) = self.call(spec, options.while_paused, self.host())?;
+        self.presence().share(Activity::Watching)?;
+        let (id, mut caller) = self.call(spec, options.while_paused, self.enclosing_job())?;
         signals::catch_ending();
         adopt_descendants();
-        let mut run = Run { queue: self, id, max_wait: options.max_wait, meanwhile, keeper: Keeper::new() };
+        let mut run = Run { queue: self, id, max_wait: options.max_wait, meanwhile, orphan_watch: OrphanWatch::new() };
         loop {
             let claim = match caller {
                 Caller::Started(claim) => claim,
@@ -88,10 +88,10 @@ impl Queue {
                 ending.verdict = Verdict::Final;
             }
             let report = Report { job: id, attempt: claim.running.attempt, ending };
-            match self.end_turn(&report) {
+            match self.finish_own(&report) {
                 Ok(true) => caller = Caller::Waiting(None),
                 Ok(false) => return Ok((id, Ran::Ended(report.ending))),
-                // The command has run, and its caller must hear how. Whoever comes next finds that in its seat.
+                // The command has run, and its caller must hear how. Whoever comes next finds that in its record.
                 Err(error) => {
                     self.warn(format!("the result of job {id} was not recorded yet: {error}"));
                     return Ok((id, Ran::Ended(report.ending)));
@@ -111,9 +111,9 @@ impl Run<'_> {
                 return Ok(Err(Ran::Interrupted(signal)));
             }
             queue.check_in_place()?;
-            self.keeper.tend(queue)?;
+            self.orphan_watch.tend(queue)?;
             let heard = queue.presence().listen(channel);
-            let timer = match queue.take_turn(self.id)? {
+            let timer = match queue.try_start_own(self.id)? {
                 Caller::Started(claim) => return Ok(Ok(claim)),
                 Caller::Over => {
                     queue.note_reported(&[self.id]);

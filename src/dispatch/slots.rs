@@ -40,7 +40,7 @@ pub struct Order {
 pub struct Slots {
     all: Vec<Option<Busy>>,
     free: Vec<usize>,
-    pub has_preview_duty: bool,
+    pub is_previewer: bool,
 }
 
 struct Busy {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::log_copier::tend_pipes;
-use super::orphans::Keeper;
+use super::orphans::OrphanWatch;
 use crate::model::{Doubt, JobEvent, JobId, Result};
 use crate::queue::{Queue, describe_doubt};
 
@@ -28,10 +28,10 @@ pub const IDLE: Duration = Duration::from_secs(1);
 const UPKEEP: Duration = Duration::from_secs(10);
 const COPY_RETRY: Duration = Duration::from_secs(60);
 
-pub struct Chores<F> {
+pub struct Upkeep<F> {
     feed: Option<F>,
     pub fed: Fed,
-    keeper: Keeper,
+    orphan_watch: OrphanWatch,
     next_feed: Instant,
     next_upkeep: Instant,
     next_copies: Instant,
@@ -43,13 +43,13 @@ pub struct Chores<F> {
     said: HashSet<String>,
 }
 
-impl<F: Feed> Chores<F> {
+impl<F: Feed> Upkeep<F> {
     pub fn new(feed: Option<F>) -> Self {
         let now = Instant::now();
         Self {
             feed,
             fed: Fed::Nothing,
-            keeper: Keeper::new(),
+            orphan_watch: OrphanWatch::new(),
             next_feed: now,
             next_upkeep: now,
             next_copies: now,
@@ -61,7 +61,7 @@ impl<F: Feed> Chores<F> {
     }
 
     pub fn before_round(&mut self, queue: &Queue, is_claiming: bool) -> Result<()> {
-        self.keeper.tend(queue)?;
+        self.orphan_watch.tend(queue)?;
         for (job, doubt) in self.doubts() {
             self.warn_once(queue, describe_doubt(job, doubt));
         }
@@ -120,7 +120,7 @@ impl<F: Feed> Chores<F> {
 
     /// The running jobs that may have ended without padq being able to tell.
     pub fn doubts(&self) -> Vec<(JobId, Doubt)> {
-        self.keeper.doubts()
+        self.orphan_watch.doubts()
     }
 
     /// Upkeep that fails must not keep jobs from running, nor their results from being recorded.

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::orphans::{Keeper, POLL};
+use super::orphans::{OrphanWatch, POLL};
 use crate::model::{Error, JobId, Result, Span};
-use crate::presence::{Channel, Duty};
+use crate::presence::{Activity, Channel};
 use crate::queue::Queue;
 
 /// How many of a nested wait's jobs are checked for a deadlock before it begins. The rest are as their turn comes.
@@ -21,7 +21,7 @@ impl Queue {
         if let Ok(fallen) = &fallen {
             self.note_reported(fallen);
         }
-        self.presence().give_up_all(Duty::Awaiting);
+        self.presence().give_up_all(Activity::Awaiting);
         fallen
     }
 
@@ -29,14 +29,14 @@ impl Queue {
     pub(crate) fn keep_for_reading(&self, ids: &[JobId]) -> Result<()> {
         if let (Some(&first), Some(&last)) = (ids.iter().min(), ids.iter().max()) {
             self.require(&[first, last])?;
-            self.presence().share_only(Duty::Awaiting(first), Duty::Awaiting(last), Duty::Awaiting)?;
+            self.presence().share_only(Activity::Awaiting(first), Activity::Awaiting(last), Activity::Awaiting)?;
         }
         self.require(ids)
     }
 
     /// Keeps every job from being pruned, and its output from being cut, until this handle says which it has added.
     pub(crate) fn keep_all_for_now(&self) -> Result<()> {
-        self.presence().share_all(Duty::Awaiting(JobId(0)), Duty::Awaiting(JobId::BEYOND))?;
+        self.presence().share_all(Activity::Awaiting(JobId(0)), Activity::Awaiting(JobId::BEYOND))?;
         self.keep_output(JobId(0), JobId::BEYOND)
     }
 
@@ -47,13 +47,13 @@ impl Queue {
         max_wait: Option<Span>,
         mut meanwhile: impl FnMut(JobId) -> Result<()>,
     ) -> Result<Vec<JobId>> {
-        self.presence().share(Duty::Watching)?;
-        let host = self.host();
-        if let Some(host) = host {
-            ids.iter().take(CHECKED_AHEAD).try_for_each(|&id| self.refuse_deadlock(id, host))?;
+        self.presence().share(Activity::Watching)?;
+        let enclosing_job = self.enclosing_job();
+        if let Some(enclosing_job) = enclosing_job {
+            ids.iter().take(CHECKED_AHEAD).try_for_each(|&id| self.refuse_deadlock(id, enclosing_job))?;
         }
         let deadline = max_wait.map(|span| Instant::now() + span.duration());
-        let (mut keeper, mut fallen) = (Keeper::new(), Vec::new());
+        let (mut orphan_watch, mut fallen) = (OrphanWatch::new(), Vec::new());
         while let Some(&id) = ids.first() {
             let heard = self.presence().listen(Channel::job(id));
             let (finished, mut not_succeeded) = self.finished_prefix(&ids[..ids.len().min(CHECKED_PER_READ)])?;
@@ -62,14 +62,14 @@ impl Queue {
             if finished > 0 {
                 continue;
             }
-            if let Some(host) = host {
-                self.refuse_deadlock(id, host)?;
-                self.show_stall(Some(id), host)?;
+            if let Some(enclosing_job) = enclosing_job {
+                self.refuse_deadlock(id, enclosing_job)?;
+                self.show_stall(Some(id), enclosing_job)?;
             }
             self.check_in_place()?;
             // A live dispatcher does this anyway.
             if self.presence().other_dispatchers() == 0 {
-                keeper.tend(self)?;
+                orphan_watch.tend(self)?;
             }
             meanwhile(id)?;
             let left = deadline.map_or(POLL, |deadline| deadline.saturating_duration_since(Instant::now()));
@@ -82,14 +82,14 @@ impl Queue {
             }
             self.presence().sleep(Channel::job(id), heard, left.min(POLL));
         }
-        host.map_or(Ok(()), |host| self.show_stall(None, host))?;
+        enclosing_job.map_or(Ok(()), |enclosing_job| self.show_stall(None, enclosing_job))?;
         Ok(fallen)
     }
 
     /// Waits until no preview of these jobs, which are in id order, is running. Says whether that has come about.
     pub(crate) fn wait_for_previews(&self, ids: &[JobId], max_wait: Span) -> bool {
         let deadline = Instant::now() + max_wait.duration();
-        while self.presence().jobs_with(Duty::PreviewOf).iter().any(|job| ids.binary_search(job).is_ok()) {
+        while self.presence().jobs_with(Activity::PreviewOf).iter().any(|job| ids.binary_search(job).is_ok()) {
             if Instant::now() >= deadline {
                 return false;
             }
@@ -100,17 +100,17 @@ impl Queue {
 
     /// Waits until the attempts that these jobs have under way have ended, and returns the jobs of those that have not.
     pub(crate) fn wait_for_attempts(&self, ids: &[JobId], max_wait: Option<Span>) -> Result<Vec<JobId>> {
-        self.presence().share(Duty::Watching)?;
-        let hosts = self.host_ids()?;
+        self.presence().share(Activity::Watching)?;
+        let enclosing_jobs = self.enclosing_job_ids()?;
         let mut attempts = self.attempts_under_way(ids)?;
         // The job around this process cannot end first.
-        attempts.retain(|(job, _)| !hosts.contains(job));
+        attempts.retain(|(job, _)| !enclosing_jobs.contains(job));
         let deadline = max_wait.map(|span| Instant::now() + span.duration());
-        let mut keeper = Keeper::new();
+        let mut orphan_watch = OrphanWatch::new();
         while let Some(&(id, attempt)) =
             attempts.last().filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline))
         {
-            keeper.tend(self)?;
+            orphan_watch.tend(self)?;
             let heard = self.presence().listen(Channel::job(id));
             let under_way = self.attempts_under_way(ids)?;
             attempts.retain(|attempt| under_way.contains(attempt));

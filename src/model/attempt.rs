@@ -55,11 +55,11 @@ pub struct Running {
     /// The dispatcher or `run` caller that started it.
     pub owner: Token,
     /// Where its owner notes its pid. No two running attempts have the same.
-    pub seat: u32,
+    pub record: u32,
     /// No two running attempts have the same unit either.
     pub units: Vec<Unit>,
     pub boot: Option<BootId>,
-    /// The signals file that has its seat. `None` in a backup, and for an attempt that format 1 stored.
+    /// The signals file that has its record. `None` in a backup, and for an attempt that format 1 stored.
     pub signals: Option<SignalsId>,
     pub started_at: Time,
     pub deadline: Option<Time>,

@@ -11,7 +11,7 @@ use super::text::counted;
 
 /// How far a clock has come. It is kept in time and not in quanta, so that the quantum can be changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hands {
+pub struct ClockState {
     /// Where its next quantum starts. All before is fired or skipped.
     pub position: Time,
     /// Rules that are further on than that, because they have skipped ahead, were added later or have just fired.
@@ -21,7 +21,7 @@ pub struct Hands {
     pub unseen_since: BTreeMap<String, Time>,
 }
 
-impl Hands {
+impl ClockState {
     pub fn starting_at(position: Time) -> Self {
         Self { position, ahead: BTreeMap::new(), unseen_since: BTreeMap::new() }
     }

@@ -2,7 +2,7 @@ use super::{Job, Line};
 
 /// Names the jobs that all need the same set of padlocks, and so can wait as one.
 ///
-/// The name is also that of the bench on which they wait: `g`, and then their lines as a JSON array.
+/// The name is also that of the wait list on which they wait: `g`, and then their lines as a JSON array.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Group(pub(crate) Line);
 
@@ -15,19 +15,19 @@ impl Group {
         Self(Line(format!("{}{names}", Self::PREFIX)))
     }
 
-    /// The group on whose bench this job waits.
+    /// The group on whose wait list this job waits.
     pub fn followed_by(job: &Job) -> Option<Self> {
-        let bench = job.bench.as_ref()?;
-        bench.0.starts_with(Self::PREFIX).then(|| Self(bench.clone()))
+        let wait_list = job.parked_on.as_ref()?;
+        wait_list.0.starts_with(Self::PREFIX).then(|| Self(wait_list.clone()))
     }
 
-    pub fn bench(&self) -> &Line {
+    pub fn wait_list(&self) -> &Line {
         &self.0
     }
 
     /// The lines that every member needs. A damaged name has none.
     pub fn lines(&self) -> Vec<Line> {
-        let names = self.bench().0.strip_prefix(Self::PREFIX).unwrap_or_default();
+        let names = self.wait_list().0.strip_prefix(Self::PREFIX).unwrap_or_default();
         serde_json::from_str(names).unwrap_or_default()
     }
 }

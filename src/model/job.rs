@@ -25,7 +25,7 @@ pub struct Job {
     pub preview: Option<Preview>,
     pub has_parents: bool,
     pub caller: Option<Token>,
-    pub host: Option<JobId>,
+    pub enclosing_job: Option<JobId>,
     pub while_paused: bool,
     pub nice: Option<i32>,
 
@@ -36,7 +36,7 @@ pub struct Job {
     #[serde(skip)]
     pub stage: Stage,
     #[serde(skip)]
-    pub bench: Option<Line>,
+    pub parked_on: Option<Line>,
     #[serde(skip)]
     pub environment: Option<EnvironmentId>,
     #[serde(skip)]
@@ -83,7 +83,7 @@ impl Job {
     pub fn lines(&self) -> Vec<Need> {
         let mut lines = self.needs.clone();
         // A nested `run` has the instance mutex through the job around it.
-        lines.retain(|need| self.host.is_none() || !need.line.is_instance());
+        lines.retain(|need| self.enclosing_job.is_none() || !need.line.is_instance());
         // Where a padlock is named twice, the stronger mode sorts first and stays.
         lines.sort_unstable_by(|a, b| (&a.line, a.mode).cmp(&(&b.line, b.mode)));
         lines.dedup_by(|a, b| a.line == b.line);
@@ -120,7 +120,7 @@ impl Job {
 
     /// Whether it is a `run` that pauses do not hold up.
     pub fn ignores_pauses(&self) -> bool {
-        self.while_paused || self.host.is_some()
+        self.while_paused || self.enclosing_job.is_some()
     }
 
     /// Whether it was cancelled only because a job that it depends on has failed, and returns with that job.
@@ -147,7 +147,7 @@ impl Job {
 
     /// Gives it its id, and with that its place in the start order.
     pub fn number(&mut self, id: JobId) {
-        let priority = match (self.host, self.while_paused) {
+        let priority = match (self.enclosing_job, self.while_paused) {
             (Some(_), _) => Turn::NESTED,
             (None, true) => Turn::WHILE_PAUSED,
             (None, false) => self.priority,

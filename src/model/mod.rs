@@ -43,7 +43,7 @@ pub use error::{Error, IoContext, Result, is_shortage};
 pub use event::{Change, Event, JobEvent};
 pub use fields::Fields;
 pub use filter::{Filter, Selection};
-pub use firing::{EventSpan, Firing, Hands, Skip};
+pub use firing::{ClockState, EventSpan, Firing, Skip};
 pub use group::Group;
 pub use handler::Handler;
 pub use id::{JobId, Origin, Token, Turn};

@@ -35,7 +35,7 @@ impl State {
 pub enum Stage {
     /// In its lines and perhaps startable: a claim will look at it.
     Ready = 0,
-    /// In its lines, and on the bench of one that it must wait for.
+    /// In its lines, and on the wait list of one that it must wait for.
     Parked = 1,
     Previewing = 2,
     /// Stopped by a pause of the job or its source, or by a failure that holds the source.

@@ -18,7 +18,7 @@ use crate::store::{FileId, MarkFile, Store};
 /// heartbeats and no leases: a stopped or slow process is not a dead one.
 pub struct Presence {
     queue_file: Arc<MarkFile>,
-    /// The signals file, which has the bell, the seats, and the marks that need a descriptor of their own.
+    /// The signals file, which has the bell, the records, and the marks that need a descriptor of their own.
     signals: Marks,
     signals_path: PathBuf,
     signals_file: FileId,
@@ -31,7 +31,7 @@ pub struct Presence {
 
 /// Something that a live process does, and that others can see.
 #[derive(Clone, Copy)]
-pub enum Duty {
+pub enum Activity {
     Claiming(Lane),
     ClaimingAll,
     /// Only one dispatcher at a time runs previews.
@@ -70,7 +70,7 @@ pub enum Duty {
 
 pub(crate) const TOKENS: i64 = 1 << 48;
 
-impl Duty {
+impl Activity {
     fn mark(self) -> i64 {
         match self {
             Self::Claiming(lane) => lane as i64,
@@ -144,7 +144,7 @@ impl Presence {
         if rustix::process::getpid().is_init() {
             presence.set_init(token);
         }
-        presence.share(Duty::Living(token))?;
+        presence.share(Activity::Living(token))?;
         Ok(presence)
     }
 
@@ -184,100 +184,103 @@ impl Presence {
     }
 
     pub fn is_alive(&self, token: Token) -> bool {
-        token == self.token || self.others_do(Duty::Living(token))
+        token == self.token || self.others_do(Activity::Living(token))
     }
 
-    pub fn share(&self, duty: Duty) -> Result<()> {
-        self.share_all(duty, duty)
+    pub fn share(&self, activity: Activity) -> Result<()> {
+        self.share_all(activity, activity)
     }
 
-    /// One duty for a run of jobs, from the first to the last.
-    pub fn share_all(&self, first: Duty, last: Duty) -> Result<()> {
+    /// One activity for a run of jobs, from the first to the last.
+    pub fn share_all(&self, first: Activity, last: Activity) -> Result<()> {
         self.marks().share(first.mark()..last.mark() + 1).on_queue("take a lock beside", &self.signals_path)
     }
 
-    /// Like [`Self::share_all`], and gives the duty up for all other jobs.
-    pub fn share_only(&self, first: Duty, last: Duty, duty: fn(JobId) -> Duty) -> Result<()> {
+    /// Like [`Self::share_all`], and gives the activity up for all other jobs.
+    pub fn share_only(&self, first: Activity, last: Activity, activity: fn(JobId) -> Activity) -> Result<()> {
         self.share_all(first, last)?;
-        self.give_up_between(duty(JobId(0)), first);
-        self.marks().release(last.mark() + 1..duty(JobId::BEYOND).mark() + 1);
+        self.give_up_between(activity(JobId(0)), first);
+        self.marks().release(last.mark() + 1..activity(JobId::BEYOND).mark() + 1);
         Ok(())
     }
 
-    /// Gives a duty up from the first on, up to but not including `end`.
-    pub fn give_up_between(&self, first: Duty, end: Duty) {
+    /// Gives an activity up from the first on, up to but not including `end`.
+    pub fn give_up_between(&self, first: Activity, end: Activity) {
         self.marks().release(first.mark()..end.mark());
     }
 
-    /// Takes a duty on, unless another process has it.
-    pub fn take(&self, duty: Duty) -> bool {
-        self.marks().take(duty.mark())
+    /// Takes an activity on, unless another process has it.
+    pub fn take(&self, activity: Activity) -> bool {
+        self.marks().take(activity.mark())
     }
 
-    pub fn give_up(&self, duty: Duty) {
-        self.marks().release(duty.mark()..duty.mark() + 1);
+    pub fn give_up(&self, activity: Activity) {
+        self.marks().release(activity.mark()..activity.mark() + 1);
     }
 
-    /// Gives up a duty for every job.
-    pub fn give_up_all(&self, duty: fn(JobId) -> Duty) {
-        self.marks().release(duty(JobId(0)).mark()..duty(JobId::BEYOND).mark() + 1);
+    /// Gives up an activity for every job.
+    pub fn give_up_all(&self, activity: fn(JobId) -> Activity) {
+        self.marks().release(activity(JobId(0)).mark()..activity(JobId::BEYOND).mark() + 1);
     }
 
     pub fn stop_claiming(&self) {
-        let lanes = Lane::DISPATCHED.map(Duty::Claiming);
-        lanes.into_iter().chain([Duty::ClaimingAll, Duty::Collecting]).for_each(|duty| self.give_up(duty));
-        self.give_up_all(Duty::Serving);
+        let lanes = Lane::DISPATCHED.map(Activity::Claiming);
+        lanes
+            .into_iter()
+            .chain([Activity::ClaimingAll, Activity::Collecting])
+            .for_each(|activity| self.give_up(activity));
+        self.give_up_all(Activity::Serving);
         // Without this mark it is merely counted as claiming.
-        let _ = self.share(Duty::Resting(self.token));
+        let _ = self.share(Activity::Resting(self.token));
     }
 
     pub fn end_dispatching(&self) {
         self.stop_claiming();
-        self.marks().release(Duty::Filling(0).mark()..Duty::Filling(u32::MAX).mark() + 1);
-        for duty in [Duty::Previewing, Duty::Dispatching(self.token), Duty::Resting(self.token)] {
-            self.give_up(duty);
+        self.marks().release(Activity::Filling(0).mark()..Activity::Filling(u32::MAX).mark() + 1);
+        for activity in [Activity::Previewing, Activity::Dispatching(self.token), Activity::Resting(self.token)] {
+            self.give_up(activity);
         }
     }
 
-    pub fn others_do(&self, duty: Duty) -> bool {
-        let marks = if duty.is_apart() { &self.signals } else { self.marks() };
-        marks.any_is_held(duty.mark()..duty.mark() + 1)
+    pub fn others_do(&self, activity: Activity) -> bool {
+        let marks = if activity.is_apart() { &self.signals } else { self.marks() };
+        marks.any_is_held(activity.mark()..activity.mark() + 1)
     }
 
-    /// The jobs for which others have this duty.
-    pub fn jobs_with(&self, duty: fn(JobId) -> Duty) -> Vec<JobId> {
-        let first = duty(JobId(0)).mark();
-        let marks = self.marks().held(first..duty(JobId::BEYOND).mark());
+    /// The jobs for which others have this activity.
+    pub fn jobs_with(&self, activity: fn(JobId) -> Activity) -> Vec<JobId> {
+        let first = activity(JobId(0)).mark();
+        let marks = self.marks().held(first..activity(JobId::BEYOND).mark());
         marks.into_iter().flatten().map(|mark| JobId(mark - first)).collect()
     }
 
     /// Whether another dispatcher's limit leaves room beside so many running jobs.
     pub fn others_have_room(&self, running: u32) -> bool {
-        self.marks().any_is_held(Duty::Filling(running).mark() + 1..Duty::Filling(u32::MAX).mark() + 1)
+        self.marks().any_is_held(Activity::Filling(running).mark() + 1..Activity::Filling(u32::MAX).mark() + 1)
     }
 
     pub fn other_dispatchers(&self) -> usize {
-        self.count_others(Duty::Dispatching)
+        self.count_others(Activity::Dispatching)
     }
 
     pub fn other_claiming_dispatchers(&self) -> usize {
-        self.other_dispatchers().saturating_sub(self.count_others(Duty::Resting))
+        self.other_dispatchers().saturating_sub(self.count_others(Activity::Resting))
     }
 
-    fn count_others(&self, duty: fn(Token) -> Duty) -> usize {
-        self.marks().held(duty(Token(0)).mark()..duty(Token(TOKENS)).mark()).len()
+    fn count_others(&self, activity: fn(Token) -> Activity) -> usize {
+        self.marks().held(activity(Token(0)).mark()..activity(Token(TOKENS)).mark()).len()
     }
 
     /// A descriptor that keeps a mark for as long as any process has it, visibly to this one too. It cannot be written through.
-    pub fn apart(&self, duty: Duty) -> Result<Marks> {
-        debug_assert!(duty.is_apart());
+    pub fn apart(&self, activity: Activity) -> Result<Marks> {
+        debug_assert!(activity.is_apart());
         let marks = Marks(File::open(&self.signals_path).on_queue("open", &self.signals_path)?.into());
-        marks.share(duty.mark()..duty.mark() + 1).on_queue("lock", &self.signals_path)?;
+        marks.share(activity.mark()..activity.mark() + 1).on_queue("lock", &self.signals_path)?;
         Ok(marks)
     }
 
-    pub fn id_of_apart(&self, duty: Duty) -> MarkId {
-        MarkId { inode: self.signals_file.inode, number: duty.mark() }
+    pub fn id_of_apart(&self, activity: Activity) -> MarkId {
+        MarkId { inode: self.signals_file.inode, number: activity.mark() }
     }
 
     pub fn ring(&self, channel: Channel) {

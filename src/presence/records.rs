@@ -12,17 +12,17 @@ use super::Presence;
 use crate::model::{Ending, Outcome, Running, SignalsId, Token};
 use crate::process::{Bell, Note, Root, crash_point};
 
-/// The file has the bell, then its id, then the seats.
+/// The file has the bell, then its id, then the records.
 const ID_OFFSET: u64 = 4088;
-const FIRST_SEAT: u64 = 4096;
+const FIRST_RECORD: u64 = 4096;
 const _: () = assert!(Bell::BYTES as u64 <= ID_OFFSET);
 
-/// Where each field of a seat starts. The root comes first.
+/// Where each field of a record starts. The root comes first.
 const TAG: usize = Root::BYTES;
 const INIT: usize = TAG + 20;
 const ENDING: usize = INIT + 8;
 
-pub struct Seat {
+pub struct Record {
     pub root: Root,
     /// The padq process that was pid 1 of the attempt's namespace, which ends with it.
     pub init: Option<Token>,
@@ -47,7 +47,7 @@ pub(crate) fn signals_id(file: &File, fresh: SignalsId) -> SignalsId {
 
 impl Presence {
     /// What the attempt's first process is to write.
-    pub fn seat_note(&self, running: &Running) -> Note<'_> {
+    pub fn first_note(&self, running: &Running) -> Note<'_> {
         let mut record = [0; Note::BYTES];
         record[TAG..INIT].copy_from_slice(&tag(running));
         record[INIT..ENDING].copy_from_slice(&self.init().map_or(0, |init| init.0).to_le_bytes());
@@ -62,15 +62,15 @@ impl Presence {
         crash_point("spawn: ending noted");
     }
 
-    /// `None` if the seat has no note of this attempt.
-    pub fn seat(&self, running: &Running) -> Option<Seat> {
+    /// `None` if the record has no note of this attempt.
+    pub fn record(&self, running: &Running) -> Option<Record> {
         let mut record = [0; Note::BYTES];
         self.signals().read_exact_at(&mut record, offset(running)).ok()?;
         if record[TAG..INIT] != tag(running) {
             return None;
         }
         let init = i64::from_le_bytes(record[INIT..ENDING].try_into().ok()?);
-        Some(Seat {
+        Some(Record {
             root: Root::from_bytes(&record)?,
             init: if init == 0 { None } else { Some(Token(init)) },
             ending: noted_ending(running, &record[ENDING..]),
@@ -94,5 +94,5 @@ fn tag(running: &Running) -> Vec<u8> {
 }
 
 fn offset(running: &Running) -> u64 {
-    FIRST_SEAT + u64::from(running.seat) * Note::BYTES as u64
+    FIRST_RECORD + u64::from(running.record) * Note::BYTES as u64
 }

@@ -115,7 +115,7 @@ mod tests {
     fn a_mount_is_found_by_its_device_among_stacked_and_oddly_named_ones() {
         let mountinfo = b"30 1 8:1 / /caf\xe9 rw - ext4 /dev/sda1 rw\n\
             31 1 0:51 / /mnt/a\\040b rw shared:7 - fuse.bindfs /srv rw,user_id=0\n\
-            32 31 0:300 / /mnt/a\\040b rw - fuse.sshfs host:/ rw,user_id=0\n";
+            32 31 0:300 / /mnt/a\\040b rw - fuse.sshfs enclosing_job:/ rw,user_id=0\n";
         let type_of = |minor| mount_type(mountinfo, rustix::fs::makedev(0, minor));
         assert_eq!([51, 300, 52].map(type_of), [Some("fuse.bindfs".into()), Some("fuse.sshfs".into()), None]);
     }

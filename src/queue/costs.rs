@@ -86,7 +86,7 @@ fn round(queue: &Queue, succeeded: &[JobId]) -> Vec<JobId> {
 /// Records that these jobs have succeeded, and starts no other.
 fn finish(queue: &Queue, succeeded: &[JobId]) {
     for &job in succeeded {
-        queue.end_turn(&Report { job, attempt: 1, ending: Ending::exited(0) }).unwrap();
+        queue.finish_own(&Report { job, attempt: 1, ending: Ending::exited(0) }).unwrap();
     }
 }
 
@@ -196,7 +196,7 @@ fn crowd_costs(shape: Shape, size: usize, capacity: usize, arrives_blocked: bool
     ];
     let mut costs = vec![("each job of a batch", batch / size as i32)];
     costs.extend(calls.map(|(name, call)| (name, instructions(call))));
-    assert_eq!(queue.read(|step| step.examine()).unwrap().0, [""; 0]);
+    assert_eq!(queue.read(|tx| tx.examine()).unwrap().0, [""; 0]);
     costs
 }
 

@@ -3,7 +3,7 @@
 //! A pending job is *eligible* once it is due, not held, previewed, first of its source and its dependencies have
 //! succeeded (`eligibility`). It then stands in the lines of its padlocks and its source, and is either *ready* or
 //! *parked* on one of them (`lines`). A claim looks only at ready jobs (`claim`), and its check is the one authority
-//! on whether a job may start. Each rule is a method of [`Step`]: one transaction, at one instant.
+//! on whether a job may start. Each rule is a method of [`Transaction`]: one transaction, at one instant.
 
 mod control;
 #[cfg(test)]
@@ -55,7 +55,7 @@ pub struct Queue {
     settings: RefCell<(i64, Arc<Settings>)>,
     /// The environments of the latest claims, which are mostly those of the next.
     environments: RefCell<Vec<(EnvironmentId, Arc<Environment>)>>,
-    /// What committed steps have to tell.
+    /// What committed transactions have to tell.
     events: RefCell<Vec<Event>>,
     /// See [`Queue::warn_once`].
     warned: RefCell<Vec<String>>,

@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use super::Queue;
 use crate::model::{Doubt, Error, Event, JobId, Lane, Result, Settings, Stage, Time};
-use crate::presence::{Channel, Duty};
+use crate::presence::{Activity, Channel};
 use crate::process::crash_point;
 use crate::store::{Intent, Tally, Tx};
 
 /// One transaction at one instant, and what must follow once it is committed.
-pub struct Step<'a> {
+pub struct Transaction<'a> {
     pub queue: &'a Queue,
-    pub tx: Tx<'a>,
+    pub store: Tx<'a>,
     pub settings: Arc<Settings>,
     pub now: Time,
     pub events: Vec<Event>,
     /// Payload files that no job refers to any more.
     pub(super) garbage: Vec<String>,
     watchers: BTreeSet<Channel>,
-    /// See [`Step::doubt_about`].
+    /// See [`Transaction::doubt_about`].
     pub(super) doubts: RefCell<BTreeMap<JobId, Option<Doubt>>>,
-    /// Whether no other dispatcher could do anything with what this step changes.
+    /// Whether no other dispatcher could do anything with what this transaction changes.
     pub(super) is_routine: bool,
 }
 
@@ -28,18 +28,18 @@ pub struct Step<'a> {
 const CALLERS_WOKEN: usize = 16;
 
 impl Queue {
-    fn begin(&self, intent: Intent) -> Result<Step<'_>> {
-        let tx = self.store.begin(intent)?;
-        let version = tx.tally(Tally::SettingsVersion);
+    fn begin(&self, intent: Intent) -> Result<Transaction<'_>> {
+        let store = self.store.begin(intent)?;
+        let version = store.tally(Tally::SettingsVersion);
         if self.settings.borrow().0 != version {
-            let settings = tx.settings()?;
+            let settings = store.settings()?;
             self.store.set_busy_timeout(settings.busy_timeout);
             self.settings.replace((version, Arc::new(settings)));
         }
         let (events, garbage, watchers, doubts) = Default::default();
-        Ok(Step {
+        Ok(Transaction {
             queue: self,
-            tx,
+            store,
             settings: self.settings(),
             now: self.now(),
             events,
@@ -51,17 +51,17 @@ impl Queue {
     }
 
     /// Looks at one consistent state of the queue, without getting in anybody's way.
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&Step<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         look(&self.begin(Intent::Read)?)
     }
 
     /// Applies a rule, all of it or none. Returns once it is on disk.
-    pub(crate) fn write<T>(&self, rule: impl FnOnce(&mut Step<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn write<T>(&self, rule: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         self.begin(Intent::Write)?.apply(rule)
     }
 
     /// Like [`Self::write`], for a rule that often finds nothing to do: then it needs no write lock.
-    pub(crate) fn write_if_needed<T>(&self, mut rule: impl FnMut(&mut Step<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn write_if_needed<T>(&self, mut rule: impl FnMut(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         match self.begin(Intent::Read)?.apply(&mut rule) {
             Err(Error::Busy(_)) => self.write(rule),
             done => done,
@@ -69,7 +69,11 @@ impl Queue {
     }
 
     /// Applies a rule or, for a dry run, works out its result and keeps nothing.
-    pub(crate) fn write_unless<T>(&self, dry_run: bool, rule: impl FnOnce(&mut Step<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn write_unless<T>(
+        &self,
+        dry_run: bool,
+        rule: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
         if dry_run { rule(&mut self.begin(Intent::Write)?) } else { self.write(rule) }
     }
 
@@ -81,7 +85,7 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Wakes whoever waits on this job, after the commit.
     pub(super) fn notify(&mut self, job: JobId) {
         self.watchers.insert(Channel::job(job));
@@ -89,20 +93,20 @@ impl Step<'_> {
 
     fn apply<T>(mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = rule(&mut self)?;
-        if !self.tx.has_written() {
+        if !self.store.has_written() {
             self.queue.events.borrow_mut().append(&mut self.events);
             return Ok(result);
         }
         self.release_previewed()?;
-        for turn in self.tx.first_pending([Stage::Ready], &[Lane::Caller], CALLERS_WOKEN)? {
+        for turn in self.store.first_pending([Stage::Ready], &[Lane::Caller], CALLERS_WOKEN)? {
             self.notify(turn.job());
         }
-        let Self { queue, tx, mut events, garbage, watchers, is_routine, .. } = self;
+        let Self { queue, store, mut events, garbage, watchers, is_routine, .. } = self;
         if !garbage.is_empty() {
             queue.raise_flag();
         }
         crash_point("step: before commit");
-        if tx.commit()? {
+        if store.commit()? {
             queue.has_erased.set(true);
             queue.environments.take();
         }
@@ -113,7 +117,7 @@ impl Step<'_> {
         if !is_routine && presence.other_dispatchers() > 0 {
             presence.ring(Channel::DISPATCHERS);
         }
-        if !watchers.is_empty() && presence.others_do(Duty::Watching) {
+        if !watchers.is_empty() && presence.others_do(Activity::Watching) {
             watchers.into_iter().for_each(|channel| presence.ring(channel));
         }
         for name in garbage {

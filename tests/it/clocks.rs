@@ -215,8 +215,8 @@ fn a_clock_that_is_a_year_ahead_says_so_until_it_is_reset() {
     );
     // What a drain leaves behind while the system clock is a year ahead.
     let position = jiff::Timestamp::from_second(jiff::Timestamp::now().as_second() + 365 * 86_400).unwrap();
-    let hands = json!({"position": position.to_string(), "ahead": {}}).to_string();
-    rusqlite::Connection::open(sandbox.path("q.db")).unwrap().execute("UPDATE clocks SET hands = ?", [hands]).unwrap();
+    let state = json!({"position": position.to_string(), "ahead": {}}).to_string();
+    rusqlite::Connection::open(sandbox.path("q.db")).unwrap().execute("UPDATE clocks SET state = ?", [state]).unwrap();
 
     let advice = "`padq clock c --reset`";
     sandbox.exits(0, "publish c --payload 1").says(advice);

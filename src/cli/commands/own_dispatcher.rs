@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::cli::render::output::{findings, say};
 use crate::dispatch::{DispatcherProcess, DrainOptions, Request, Update};
 use crate::model::{Error, JobId, Result, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::process::signals;
 use crate::queue::Queue;
 
@@ -14,29 +14,29 @@ const PROMPT: Duration = Duration::from_millis(500);
 /// Of the failures and warnings that it comes across, which may be thousands.
 const FINDINGS_SHOWN: usize = 20;
 
-pub struct Companion<'a> {
+pub struct OwnDispatcher<'a> {
     queue: &'a Queue,
     dispatcher: DispatcherProcess<'a>,
     own: Vec<JobId>,
     findings: usize,
 }
 
-impl<'a> Companion<'a> {
+impl<'a> OwnDispatcher<'a> {
     /// `ids` are in order.
     pub fn start(queue: &'a Queue, ids: &[JobId]) -> Result<Self> {
         let options = DrainOptions { follow: true, wanted: Some(ids.into()), ..Default::default() };
         let dispatcher = DispatcherProcess::start_beside(queue, Request { options, only_trouble: true })?;
-        let mut companion = Self { queue, dispatcher, own: ids.into(), findings: 0 };
+        let mut own_dispatcher = Self { queue, dispatcher, own: ids.into(), findings: 0 };
         // Inside a job the wait is checked for a deadlock at once, and that must count this dispatcher's slots.
-        if queue.host().is_some() {
-            companion.await_start()?;
+        if queue.enclosing_job().is_some() {
+            own_dispatcher.await_start()?;
         }
-        Ok(companion)
+        Ok(own_dispatcher)
     }
 
     /// Returns once other processes can see it.
     pub fn await_start(&mut self) -> Result<()> {
-        while !self.queue.presence().others_do(Duty::Serving(self.own[0])) {
+        while !self.queue.presence().others_do(Activity::Serving(self.own[0])) {
             self.check()?;
             std::thread::sleep(Duration::from_millis(1));
         }

@@ -87,8 +87,8 @@ impl Pause {
         let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
         context
             .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
-        let hosts = queue.host_ids()?;
-        Ok(if self.wait && running.iter().any(|job| !hosts.contains(job)) { 124 } else { 0 })
+        let enclosing_jobs = queue.enclosing_job_ids()?;
+        Ok(if self.wait && running.iter().any(|job| !enclosing_jobs.contains(job)) { 124 } else { 0 })
     }
 }
 

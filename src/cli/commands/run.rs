@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::own_dispatcher::Companion;
+use super::own_dispatcher::OwnDispatcher;
 use crate::cli::context::Context;
 use crate::cli::input::job_flags::JobFlags;
 use crate::cli::input::slips;
@@ -45,7 +45,7 @@ impl Run {
         let spec = self.job.into_single_spec()?;
         let options = RunOptions::new(self.max_wait, self.while_paused)?;
         let queue = context.open()?;
-        let mut waiter = Waiter { queue: &queue, drain: self.drain, companion: None, said: Said::Nothing };
+        let mut waiter = Waiter { queue: &queue, drain: self.drain, own_dispatcher: None, said: Said::Nothing };
         let (id, ran) = queue.run(spec, &options, &mut |id| waiter.meanwhile(id))?;
         say_findings(&queue, &[id]);
         match &ran {
@@ -53,8 +53,8 @@ impl Run {
             Ran::Cancelled(message) => say(message),
             _ => {}
         }
-        if let Some(companion) = waiter.companion {
-            companion.dismiss(None);
+        if let Some(own_dispatcher) = waiter.own_dispatcher {
+            own_dispatcher.dismiss(None);
         }
         Ok(ran.exit_code())
     }
@@ -64,7 +64,7 @@ impl Run {
 struct Waiter<'a> {
     queue: &'a Queue,
     drain: bool,
-    companion: Option<Companion<'a>>,
+    own_dispatcher: Option<OwnDispatcher<'a>>,
     said: Said,
 }
 
@@ -77,12 +77,12 @@ enum Said {
 
 impl Waiter<'_> {
     fn meanwhile(&mut self, id: JobId) -> Result<()> {
-        if self.drain && self.companion.is_none() {
-            let companion = self.companion.insert(Companion::start(self.queue, &[id])?);
-            companion.await_start()?;
+        if self.drain && self.own_dispatcher.is_none() {
+            let own_dispatcher = self.own_dispatcher.insert(OwnDispatcher::start(self.queue, &[id])?);
+            own_dispatcher.await_start()?;
         }
-        if let Some(companion) = &mut self.companion {
-            companion.check()?;
+        if let Some(own_dispatcher) = &mut self.own_dispatcher {
+            own_dispatcher.check()?;
         }
         if self.said == Said::NoDispatcher {
             return Ok(());

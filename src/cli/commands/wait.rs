@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::list::print_trackers;
-use super::own_dispatcher::Companion;
+use super::own_dispatcher::OwnDispatcher;
 use crate::cli::context::Context;
 use crate::cli::input::filters::{Filters, KnownNames};
 use crate::cli::render::output::{Status, say, say_findings, say_some};
@@ -52,14 +52,14 @@ impl Wait {
                     filter.states = vec![State::Pending, State::Running, State::Failed];
                     filter.lanes = Lane::DISPATCHED.into();
                 }
-                let (mut ids, hosts) = (queue.list(&filter, usize::MAX)?, queue.host_ids()?);
+                let (mut ids, enclosing_jobs) = (queue.list(&filter, usize::MAX)?, queue.enclosing_job_ids()?);
                 if is_all {
                     // A `run` that has failed is its own caller's business, and stays failed for good.
                     let callers =
                         Filter { states: vec![State::Pending, State::Running], lanes: vec![Lane::Caller], ..filter };
                     ids.extend(queue.list(&callers, usize::MAX)?);
                 }
-                ids.retain(|id| !hosts.contains(id));
+                ids.retain(|id| !enclosing_jobs.contains(id));
                 if ids.is_empty() && !is_all {
                     say("no job matches");
                 }
@@ -97,9 +97,10 @@ impl Waiting {
         if let (true, Some(&first), Some(&last)) = (self.copies_logs, ids.first(), ids.last()) {
             queue.keep_output(first, last)?;
         }
-        let mut companion = (self.drain && !ids.is_empty()).then(|| Companion::start(queue, &ids)).transpose()?;
+        let mut own_dispatcher =
+            (self.drain && !ids.is_empty()).then(|| OwnDispatcher::start(queue, &ids)).transpose()?;
         let deadline = self.max_wait.map(|span| Time::now() + span);
-        let waited = self.wait_for_all(queue, &ids, deadline, &mut companion);
+        let waited = self.wait_for_all(queue, &ids, deadline, &mut own_dispatcher);
         say_findings(queue, &ids);
         let fallen = match waited {
             Err(_) if let Some(signal) = signals::ending() => return Ok(128 + signal as u8),
@@ -108,9 +109,9 @@ impl Waiting {
         let trackers = queue.trackers(&fallen[..fallen.len().min(1000)])?;
         say_some(trackers.iter().map(|tracker| format!("job {} {}", tracker.id, tracker.message)));
         queue.note_reported(&fallen);
-        if let Some(companion) = companion {
+        if let Some(own_dispatcher) = own_dispatcher {
             signals::catch_ending();
-            companion.dismiss(deadline);
+            own_dispatcher.dismiss(deadline);
         }
         Ok(trackers
             .first()
@@ -122,7 +123,7 @@ impl Waiting {
         queue: &Queue,
         ids: &[JobId],
         deadline: Option<Time>,
-        companion: &mut Option<Companion<'_>>,
+        own_dispatcher: &mut Option<OwnDispatcher<'_>>,
     ) -> Result<Vec<JobId>> {
         let began = Instant::now();
         let (mut has_spoken, mut fallen) = (false, Vec::new());
@@ -135,11 +136,11 @@ impl Waiting {
             let left = deadline.map(|deadline| deadline - Time::now());
             fallen.extend(queue.wait_with(ids, left, |id| {
                 copy_log();
-                companion.as_mut().map_or(Ok(()), Companion::check)?;
+                own_dispatcher.as_mut().map_or(Ok(()), OwnDispatcher::check)?;
                 if !has_spoken
                     && (began.elapsed() > GRACE || self.max_wait.is_some_and(|span| span.duration() <= GRACE * 2))
                 {
-                    has_spoken = explain(queue, id, companion.is_some(), began.elapsed() > LONG)?;
+                    has_spoken = explain(queue, id, own_dispatcher.is_some(), began.elapsed() > LONG)?;
                 }
                 signals::ending().map_or(Ok(()), |_| Err(Error::Refused("interrupted".into())))
             })?);
@@ -150,11 +151,11 @@ impl Waiting {
 }
 
 /// Says why the job is pending, if the wait is long or could be endless, and returns whether it did.
-fn explain(queue: &Queue, id: JobId, has_companion: bool, is_long: bool) -> Result<bool> {
+fn explain(queue: &Queue, id: JobId, has_own_dispatcher: bool, is_long: bool) -> Result<bool> {
     let Some(tracker) = queue.trackers(&[id])?.pop().filter(|tracker| tracker.state == State::Pending) else {
         return Ok(false);
     };
-    if !has_companion && !queue.is_served(id, tracker.lane) {
+    if !has_own_dispatcher && !queue.is_served(id, tracker.lane) {
         say(format_args!("job {id} is pending and no dispatcher is live; run `padq drain`, or add --drain"));
     } else if is_long || queue.is_held(id)? {
         say(format_args!("job {id}: {}", tracker.message));

@@ -61,7 +61,8 @@ impl<'a> DispatcherProcess<'a> {
         let presence = queue.presence();
         let printer = if prints_logs { Some(presence.token()) } else { None };
         let reporter = if request.options.wanted.is_none() { Some(presence.token()) } else { None };
-        request.options.starter = Some(Starter { hosts: queue.host_ids()?, init: presence.init(), printer, reporter });
+        request.options.starter =
+            Some(Starter { enclosing_jobs: queue.enclosing_job_ids()?, init: presence.init(), printer, reporter });
         let start = || {
             let (socket, theirs) = UnixStream::pair()?;
             let reporting = report_signals(&socket);

@@ -19,7 +19,7 @@ use removal::Taken;
 
 use crate::dispatch::{Drain, DrainReport, Fed, Feed, Progress};
 use crate::model::{Error, Event, Result};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
 
 /// Files are taken in between a dispatcher's rounds, so only so many at a time.
@@ -59,7 +59,7 @@ impl Feed for Inbox {
             Ok(Fed::Blocked(reason))
         });
         if self.is_between_passes() {
-            queue.presence().give_up(Duty::Collecting);
+            queue.presence().give_up(Activity::Collecting);
         }
         complaints
             .into_iter()
@@ -78,14 +78,14 @@ impl Inbox {
         if self.is_between_passes() {
             let files = folders::list(queue, complaints);
             // One at a time, or two would interleave the events of one source.
-            if files.is_empty() || !queue.presence().take(Duty::Collecting) {
+            if files.is_empty() || !queue.presence().take(Activity::Collecting) {
                 return Ok(Fed::Nothing);
             }
             // A link may have been made since the configuration was checked.
             queue.check_folders(&queue.settings())?;
             (self.files, self.pass) = (files.into(), Pass::default());
         }
-        if queue.presence().others_do(Duty::BackingUp) {
+        if queue.presence().others_do(Activity::BackingUp) {
             complaints.push("the files in the inbox wait until a backup has ended".into());
             return Ok(Fed::More(BACKUP_POLL));
         }
@@ -93,7 +93,7 @@ impl Inbox {
         self.files.drain(..self.files.len().min(TAKEN_AT_ONCE)).try_for_each(|file| intake.consider(file))?;
         self.taken.extend(intake.commit()?);
         // Asked after the commit: a backup that begins any later has these jobs in its database.
-        if queue.presence().others_do(Duty::BackingUp) {
+        if queue.presence().others_do(Activity::BackingUp) {
             return Ok(Fed::More(BACKUP_POLL));
         }
         removal::remove(queue, &std::mem::take(&mut self.taken), complaints)?;

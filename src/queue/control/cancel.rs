@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::model::{Change, Job, JobEvent, JobId, Result, Selection, Stage, State};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// A job to which a request did not apply. The others went ahead.
 #[derive(Debug, Serialize)]
@@ -36,12 +36,12 @@ impl Queue {
     /// A filter picks failed jobs only if it names that state, and running ones only if it does or with `kill`.
     pub fn cancel(&self, selection: &Selection, kill: bool, dry_run: bool) -> Result<Cancelled> {
         let states: &[State] = if kill { &[State::Pending, State::Running] } else { &[State::Pending] };
-        self.write_unless(dry_run, |step| {
+        self.write_unless(dry_run, |tx| {
             let mut result = Cancelled::default();
             // From the back, so that no job is woken only to be cancelled next.
-            for id in step.select(selection, states)?.into_iter().rev() {
+            for id in tx.select(selection, states)?.into_iter().rev() {
                 let mut refuse = |reason| result.refused.push(Refusal { id, reason });
-                match step.tx.find_job(id)? {
+                match tx.store.find_job(id)? {
                     None => refuse(id.unknown().to_string()),
                     Some(job) if job.stage == Stage::Succeeded => refuse(format!("job {id} has already succeeded")),
                     Some(job) if job.stage == Stage::Cancelled && !job.is_revivable() => {}
@@ -49,15 +49,15 @@ impl Queue {
                         refuse(format!("job {id} is running; add --kill to stop it"));
                     }
                     Some(job) if job.stage == Stage::Running => {
-                        step.tx.request_stop(id)?;
-                        step.notify(id);
+                        tx.store.request_stop(id)?;
+                        tx.notify(id);
                         result.stopping.push(id);
                     }
                     Some(mut job) => {
                         if job.stage == Stage::Failed {
-                            step.tx.forget_unreported(id)?;
+                            tx.store.forget_unreported(id)?;
                         }
-                        result.cancelled.extend(step.abandon(&mut job, "on request")?);
+                        result.cancelled.extend(tx.abandon(&mut job, "on request")?);
                     }
                 }
             }
@@ -70,7 +70,7 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// The ids, in order and each once. A filter that names no state stands for these states.
     pub(crate) fn select(&self, selection: &Selection, states: &[State]) -> Result<Vec<JobId>> {
         let mut ids = match selection {
@@ -111,7 +111,7 @@ impl Step<'_> {
 
     pub(crate) fn withdraw(&mut self, job: &mut Job, why: String, is_revivable: bool) -> Result<()> {
         if job.has_parents && !is_revivable {
-            self.tx.forget_parents(job.id)?;
+            self.store.forget_parents(job.id)?;
         }
         (job.note, job.has_parents) = (Some(why), is_revivable);
         self.conclude(job, Stage::Cancelled)
@@ -125,8 +125,8 @@ impl Step<'_> {
         let mut parents = BTreeSet::from([root.id]);
         while let Some(parent) = parents.pop_first() {
             let how = if parent == root.id && root.stage == Stage::Failed { "failed" } else { "was cancelled" };
-            for id in self.tx.dependents(parent, usize::MAX)?.into_iter().rev() {
-                let mut job = self.tx.job(id)?;
+            for id in self.store.dependents(parent, usize::MAX)?.into_iter().rev() {
+                let mut job = self.store.job(id)?;
                 cancelled.extend(job.stage.is_pending().then_some(id));
                 if job.stage.is_pending() || !can_return {
                     let is_revivable = can_return && job.caller.is_none();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::model::{Changes, Error, Filter, IoContext, Result, Settings, State, limits, text};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// The folders of `PATH.d` in which padq deletes files of its own accord.
 const OWN_FOLDERS: [&str; 4] = ["payloads", "flags", "logs", "pipes"];
@@ -47,22 +47,22 @@ impl Queue {
     }
 
     pub(crate) fn configure(&self, settings: Settings, dry_run: bool) -> Result<Changes> {
-        self.write_unless(dry_run, |step| {
-            let before = step.settings.clone();
-            step.configure(settings)?;
-            Ok(Changes::between(&before, &step.settings))
+        self.write_unless(dry_run, |tx| {
+            let before = tx.settings.clone();
+            tx.configure(settings)?;
+            Ok(Changes::between(&before, &tx.settings))
         })
     }
 
     /// Changes one key, such as `parallel` or `locks.gpu`. The value is TOML or plain text; empty restores the default.
     pub fn set_config(&self, key: &str, value: &str) -> Result<()> {
         let folder = std::env::current_dir().on_input(Path::new("."))?;
-        self.write(|step| step.configure(step.settings.with(key, value, &folder)?))
+        self.write(|tx| tx.configure(tx.settings.with(key, value, &folder)?))
     }
 
     /// The whole configuration as TOML, defaults included.
     pub fn config(&self) -> Result<String> {
-        self.read(|step| toml::to_string(&*step.settings).map_err(|error| Error::Unusable(error.to_string())))
+        self.read(|tx| toml::to_string(&*tx.settings).map_err(|error| Error::Unusable(error.to_string())))
     }
 
     /// The folders from which a drain takes files.
@@ -115,11 +115,11 @@ fn real(path: &Path) -> PathBuf {
     follow(path, 16)
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn configure(&mut self, mut settings: Settings) -> Result<()> {
         self.queue.check_folders(&settings)?;
         self.wind_clocks(&mut settings)?;
-        self.tx.save_settings(&settings)?;
+        self.store.save_settings(&settings)?;
         let before = std::mem::replace(&mut self.settings, Arc::new(settings));
         self.apply_capacities()?;
         if before.handler != self.settings.handler {
@@ -133,15 +133,15 @@ impl Step<'_> {
     fn rebind_messages(&mut self, before: &Settings) -> Result<()> {
         let unfinished = Filter { states: vec![State::Pending, State::Running], ..Filter::default() };
         for id in self.matching(unfinished, usize::MAX)? {
-            let mut job = self.tx.job(id)?;
+            let mut job = self.store.job(id)?;
             let Some(subject) = &job.subject else { continue };
             if before.handler_for(subject) == self.settings.handler_for(subject) {
                 continue;
             }
             if job.stage.is_pending() {
-                self.shift(&mut job, |step, job| step.bind(job).and_then(|()| step.place(job)))?;
+                self.shift(&mut job, |tx, job| tx.bind(job).and_then(|()| tx.place(job)))?;
             } else {
-                self.tx.note_handler_changed(id)?;
+                self.store.note_handler_changed(id)?;
             }
         }
         Ok(())

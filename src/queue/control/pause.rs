@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::model::{ClockSettings, Error, Event, JobId, Pause, Result, Scope, Span, Time, limits};
 use crate::queue::Queue;
 use crate::queue::schedule::reason::describe;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
 /// What to pause or resume.
@@ -62,29 +62,29 @@ impl Queue {
                 "a pause of no length would end at once; leave the length out for no end".into(),
             ));
         }
-        self.write(|step| {
-            let pauses = step.pauses_for(target)?;
+        self.write(|tx| {
+            let pauses = tx.pauses_for(target)?;
             let mut running = Vec::new();
-            for attempt in step.tx.running()? {
-                let source = step.tx.job(attempt.job)?.source;
+            for attempt in tx.store.running()? {
+                let source = tx.store.job(attempt.job)?.source;
                 let covers = |pause: &Pause| {
                     pause.scope == Scope::Queue || pause.job == attempt.job || source.as_ref() == Some(&pause.target)
                 };
                 running.extend(pauses.iter().any(covers).then_some(attempt.job));
             }
             for pause in pauses {
-                if let Some(stage) = step.tx.stage_of(pause.job)?.filter(|stage| stage.is_finished()) {
+                if let Some(stage) = tx.store.stage_of(pause.job)?.filter(|stage| stage.is_finished()) {
                     return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
                 }
-                let ends_at = length.map(|length| step.now + length);
+                let ends_at = length.map(|length| tx.now + length);
                 let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
-                match step.tx.find_pause(new.scope, &new.target, new.job)? {
+                match tx.store.find_pause(new.scope, &new.target, new.job)? {
                     Some(old) if old.outlasts(&new) => {
-                        step.events
+                        tx.events
                             .push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
                     }
                     old => {
-                        step.add_pause(&Pause { reason: new.reason.clone().or(old.and_then(|old| old.reason)), ..new })?
+                        tx.add_pause(&Pause { reason: new.reason.clone().or(old.and_then(|old| old.reason)), ..new })?
                     }
                 }
             }
@@ -94,31 +94,29 @@ impl Queue {
 
     /// Ends a pause, and says whether there was one.
     pub fn resume(&self, target: &PauseTarget) -> Result<bool> {
-        self.write(|step| {
-            let pauses = step.pauses_for(target)?;
-            pauses
-                .iter()
-                .try_fold(false, |any, pause| Ok(step.end_pause(pause.scope, &pause.target, pause.job)? || any))
+        self.write(|tx| {
+            let pauses = tx.pauses_for(target)?;
+            pauses.iter().try_fold(false, |any, pause| Ok(tx.end_pause(pause.scope, &pause.target, pause.job)? || any))
         })
     }
 
     /// Stops claims from `lead` before `at`, until `length` after it or until [`Queue::end_windows`].
     pub fn add_window(&self, at: Time, lead: Option<Span>, length: Option<Span>) -> Result<Window> {
-        self.write(|step| {
-            let number = step.tx.add_to(Tally::LastWindow, 1).to_string();
+        self.write(|tx| {
+            let number = tx.store.add_to(Tally::LastWindow, 1).to_string();
             let pause = Pause {
                 ends_at: length.map(|length| at + length),
                 upgrade_at: Some(at),
-                ..Pause::new(Scope::Window, number, JobId(0), at - lead.unwrap_or(step.settings.upgrade_lead))
+                ..Pause::new(Scope::Window, number, JobId(0), at - lead.unwrap_or(tx.settings.upgrade_lead))
             };
-            step.add_pause(&pause)?;
-            Window::of(&pause, step.now).ok_or_else(|| Error::Invalid("that window would already be over".into()))
+            tx.add_pause(&pause)?;
+            Window::of(&pause, tx.now).ok_or_else(|| Error::Invalid("that window would already be over".into()))
         })
     }
 
     /// The windows that are open or to come, by number.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        self.read(|step| step.windows())
+        self.read(|tx| tx.windows())
     }
 
     /// Says that the upgrade is done, and returns the windows that this closed.
@@ -126,13 +124,13 @@ impl Queue {
     /// Those are the ones whose upgrade time has come or, if it was done early, the next. The lead time of a later
     /// upgrade goes on.
     pub fn end_windows(&self) -> Result<Vec<Window>> {
-        self.write(|step| {
-            let mut open = step.windows()?;
+        self.write(|tx| {
+            let mut open = tx.windows()?;
             open.retain(|window| window.active);
-            let last = open.iter().map(|window| window.at).min().max(Some(step.now));
+            let last = open.iter().map(|window| window.at).min().max(Some(tx.now));
             open.retain(|window| Some(window.at) <= last);
             for window in &open {
-                step.end_pause(Scope::Window, &window.id.to_string(), JobId(0))?;
+                tx.end_pause(Scope::Window, &window.id.to_string(), JobId(0))?;
             }
             Ok(open)
         })
@@ -141,14 +139,14 @@ impl Queue {
     /// Removes a window, whether it is open or to come.
     pub fn remove_window(&self, id: i64) -> Result<()> {
         let unknown = || Error::Refused(format!("there is no window {id}; `padq window list` shows them"));
-        self.write(|step| step.end_pause(Scope::Window, &id.to_string(), JobId(0))?.then_some(()).ok_or_else(unknown))
+        self.write(|tx| tx.end_pause(Scope::Window, &id.to_string(), JobId(0))?.then_some(()).ok_or_else(unknown))
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn windows(&self) -> Result<Vec<Window>> {
         let mut windows: Vec<Window> =
-            self.tx.queue_pauses()?.iter().filter_map(|pause| Window::of(pause, self.now)).collect();
+            self.store.queue_pauses()?.iter().filter_map(|pause| Window::of(pause, self.now)).collect();
         windows.sort_by_key(|window| window.id);
         Ok(windows)
     }
@@ -158,12 +156,12 @@ impl Step<'_> {
         Ok(match target {
             PauseTarget::Queue => vec![Pause::new(Scope::Queue, "", JobId(0), self.now)],
             PauseTarget::Jobs(ids) => {
-                let of_job = |&id| self.tx.job(id).map(|_| Pause::new(Scope::Job, "", id, self.now));
+                let of_job = |&id| self.store.job(id).map(|_| Pause::new(Scope::Job, "", id, self.now));
                 ids.iter().map(of_job).collect::<Result<_>>()?
             }
             PauseTarget::Source(source) => {
                 limits::check_name("source", source)?;
-                of_source(self.tx.resolve_source(source.clone())?)
+                of_source(self.store.resolve_source(source.clone())?)
             }
             PauseTarget::Clock(name) => {
                 self.settings.clock_named(name)?;
@@ -173,12 +171,12 @@ impl Step<'_> {
     }
 
     pub(crate) fn add_pause(&mut self, pause: &Pause) -> Result<()> {
-        self.tx.add_pause(pause)?;
+        self.store.add_pause(pause)?;
         self.settle_paused(pause.scope, &pause.target, pause.job)
     }
 
     pub(crate) fn end_pause(&mut self, scope: Scope, target: &str, job: JobId) -> Result<bool> {
-        let existed = self.tx.remove_pause(scope, target, job)?;
+        let existed = self.store.remove_pause(scope, target, job)?;
         if existed {
             self.settle_paused(scope, target, job)?;
         }
@@ -196,6 +194,6 @@ impl Step<'_> {
 
     /// What stops all claims now. If both a pause and a window do, it is the window.
     pub(crate) fn stoppage(&self) -> Result<Option<Pause>> {
-        Ok(self.tx.queue_pauses()?.into_iter().rfind(|pause| pause.is_active(self.now)))
+        Ok(self.store.queue_pauses()?.into_iter().rfind(|pause| pause.is_active(self.now)))
     }
 }

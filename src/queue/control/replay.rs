@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::cancel::Refusal;
 use crate::model::{Error, Event, Job, JobId, Line, Mode, Result, Selection, Stage, State, Turn};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// What [`Queue::replay_failed`] did.
 #[derive(Debug, Default, Serialize)]
@@ -29,17 +29,17 @@ impl Queue {
         {
             return Err(Error::Invalid(format!("a {state} job cannot be replayed; leave that state out")));
         }
-        self.write_unless(dry_run, |step| {
-            let named = step.select(selection, &[State::Failed])?;
+        self.write_unless(dry_run, |tx| {
+            let named = tx.select(selection, &[State::Failed])?;
             let must_answer = if matches!(selection, Selection::Ids(_)) { named.as_slice() } else { &[] };
-            let result = step.replay(&named, must_answer, out_of_order)?;
-            step.refuse_cycles()?;
+            let result = tx.replay(&named, must_answer, out_of_order)?;
+            tx.refuse_cycles()?;
             Ok(result)
         })
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Brings back those of these dependents that no longer wait for a fallen job, and theirs.
     pub(crate) fn revive_dependents(&mut self, dependents: &[JobId]) -> Result<()> {
         for Refusal { reason, .. } in self.replay(dependents, &[], false)?.refused {
@@ -55,7 +55,7 @@ impl Step<'_> {
         let mut candidates: BTreeSet<JobId> = ids.iter().copied().collect();
         while let Some(id) = candidates.pop_first() {
             let mut refuse = |reason| result.refused.push(Refusal { id, reason });
-            let Some(mut job) = self.tx.find_job(id)? else {
+            let Some(mut job) = self.store.find_job(id)? else {
                 refuse(id.unknown().to_string());
                 continue;
             };
@@ -65,7 +65,7 @@ impl Step<'_> {
                 }
                 continue;
             }
-            job.source = job.source.map(|source| self.tx.resolve_source(source)).transpose()?;
+            job.source = job.source.map(|source| self.store.resolve_source(source)).transpose()?;
             if !out_of_order && let Some(later) = self.overtaker(&job)? {
                 refuse(format!(
                     "job {id} was overtaken by job {later} of its source; `padq replay-failed {id} --out-of-order` \
@@ -75,7 +75,7 @@ impl Step<'_> {
             }
             self.revive(&mut job)?;
             result.replayed.push(id);
-            candidates.extend(self.tx.dependents(id, usize::MAX)?);
+            candidates.extend(self.store.dependents(id, usize::MAX)?);
         }
         result.replayed.sort_unstable();
         result.refused.retain(|refusal| result.replayed.binary_search(&refusal.id).is_err());
@@ -89,7 +89,7 @@ impl Step<'_> {
         } else if !job.is_replayable() {
             Some(format!("job {id} is {}; only a failed job can be replayed", job.stage.state()))
         } else {
-            let parent = if job.has_parents { self.tx.fallen_parent(id)? } else { None };
+            let parent = if job.has_parents { self.store.fallen_parent(id)? } else { None };
             parent.map(|parent| format!("job {id} depends on job {parent}; replay that one and this returns with it"))
         })
     }
@@ -101,8 +101,8 @@ impl Step<'_> {
         if self.later_success(dependent)?.is_some() {
             return Ok(true);
         }
-        for parent in self.tx.fallen_parents_with_source(dependent.id)? {
-            if self.later_success(&self.tx.job(parent)?)?.is_some() {
+        for parent in self.store.fallen_parents_with_source(dependent.id)? {
+            if self.later_success(&self.store.job(parent)?)?.is_some() {
                 return Ok(true);
             }
         }
@@ -113,8 +113,8 @@ impl Step<'_> {
     fn later_success(&self, job: &Job) -> Result<Option<JobId>> {
         let Some(source) = &job.source else { return Ok(None) };
         // A finished job keeps the name that its source had then.
-        let source = self.tx.resolve_source(source.clone())?;
-        Ok(self.tx.last_success(&source, job.priority)?.filter(|last| *last > job.id))
+        let source = self.store.resolve_source(source.clone())?;
+        Ok(self.store.last_success(&source, job.priority)?.filter(|last| *last > job.id))
     }
 
     /// A later job of its source and priority that has succeeded or is running.
@@ -124,8 +124,8 @@ impl Step<'_> {
             return Ok(Some(later));
         }
         let line = Line::source(source);
-        for holder in self.tx.ahead_in_line(&line, Mode::Exclusive, Turn::FIRST_WAITER, usize::MAX)? {
-            if holder.job() > job.id && self.tx.job(holder.job())?.priority == job.priority {
+        for holder in self.store.ahead_in_line(&line, Mode::Exclusive, Turn::FIRST_WAITER, usize::MAX)? {
+            if holder.job() > job.id && self.store.job(holder.job())?.priority == job.priority {
                 return Ok(Some(holder.job()));
             }
         }
@@ -134,13 +134,13 @@ impl Step<'_> {
 
     fn revive(&mut self, job: &mut Job) -> Result<()> {
         if job.stage == Stage::Failed {
-            self.tx.forget_unreported(job.id)?;
+            self.store.forget_unreported(job.id)?;
         }
         (job.failures, job.outages, job.has_cooled) = (0, 0, false);
         (job.note, job.finished_at) = (None, None);
         job.not_before = job.not_before.filter(|due| *due > self.now);
-        self.tx.settle_copy(job.id, true)?;
-        self.shift(job, |step, job| step.bind(job).and_then(|()| step.place(job)))?;
+        self.store.settle_copy(job.id, true)?;
+        self.shift(job, |tx, job| tx.bind(job).and_then(|()| tx.place(job)))?;
         self.settle_successor(job)?;
         self.lift_hold(job.id, job.source.as_deref())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Error, Job, JobId, Result, Selection, Stage, Turn, limits};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 impl Queue {
     /// Gives pending jobs a new priority, all of them or none.
@@ -12,30 +12,30 @@ impl Queue {
     /// Refused if it would change the order within a source, unless `out_of_order`.
     pub fn reprioritize(&self, ids: &[JobId], priority: i32, out_of_order: bool) -> Result<()> {
         limits::check_priority(priority)?;
-        self.write(|step| {
-            let ids = step.select(&Selection::Ids(ids.into()), &[])?;
+        self.write(|tx| {
+            let ids = tx.select(&Selection::Ids(ids.into()), &[])?;
             let mut by_source = BTreeMap::<String, Vec<Turn>>::new();
             for &id in &ids {
-                let job = step.tx.job(id)?;
+                let job = tx.store.job(id)?;
                 if !job.stage.is_pending() {
                     return Err(Error::Refused(format!("job {id} is {}; only a pending job can be moved", job.stage.state())));
                 }
                 job.source.into_iter().for_each(|source| by_source.entry(source).or_default().push(job.turn));
             }
             for (source, moved) in by_source.iter().filter(|_| !out_of_order) {
-                if let Some((job, other)) = step.crossing(source, moved, priority)? {
+                if let Some((job, other)) = tx.crossing(source, moved, priority)? {
                     return Err(Error::Refused(format!(
                         "job {job} would change places with job {other} of source {source}; move both, or add --out-of-order"
                     )));
                 }
             }
-            ids.into_iter().try_for_each(|id| step.renumber(&mut step.tx.job(id)?, |job| job.priority = priority))?;
-            step.refuse_cycles()
+            ids.into_iter().try_for_each(|id| tx.renumber(&mut tx.store.job(id)?, |job| job.priority = priority))?;
+            tx.refuse_cycles()
         })
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Two jobs of the source whose order the move would change. `moved` is in id order.
     fn crossing(&self, source: &str, moved: &[Turn], priority: i32) -> Result<Option<(JobId, JobId)>> {
         if let Some(pair) = moved.windows(2).find(|pair| pair[0] > pair[1]) {
@@ -49,8 +49,8 @@ impl Step<'_> {
             } else {
                 old..=moved.get(index + 1).map_or(new, |&after| new.min(after))
             };
-            for other in self.tx.in_source(source, passed, 8)? {
-                let other = self.tx.job(other.job())?;
+            for other in self.store.in_source(source, passed, 8)? {
+                let other = self.store.job(other.job())?;
                 // One that is running on its last try has had its turn.
                 let is_over =
                     other.stage == Stage::Running && Some(other.failures) >= self.settings.policy_for(&other).retries;

@@ -8,28 +8,28 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::model::{Error, Result, Span, Time};
 use crate::queue::Queue;
 use crate::queue::schedule::clocks::track::Clock;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 impl Queue {
     /// Makes a clock's schedules count from now, and brings back whatever it has dated in the future.
     pub(crate) fn reset_clock(&self, name: &str) -> Result<()> {
-        self.write(|step| {
-            let settings = step.settings.clone();
-            let Some(mut clock) = Clock::load(&step.tx, name, settings.clock_named(name)?)? else { return Ok(()) };
-            let now = step.now.whole_millis();
-            step.check_no_firing_reads_past(name, now)?;
-            step.bring_back(&mut clock, now)?;
+        self.write(|tx| {
+            let settings = tx.settings.clone();
+            let Some(mut clock) = Clock::load(&tx.store, name, settings.clock_named(name)?)? else { return Ok(()) };
+            let now = tx.now.whole_millis();
+            tx.check_no_firing_reads_past(name, now)?;
+            tx.bring_back(&mut clock, now)?;
             for track in clock.tracks() {
                 if track.is_scheduled() {
-                    step.skip(&mut clock, &track, now, "reset")?;
+                    tx.skip(&mut clock, &track, now, "reset")?;
                 }
             }
-            step.tx.save_hands(name, &clock.hands)
+            tx.store.save_clock_state(name, &clock.state)
         })
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// A firing that has been claimed looks its events up by the times that they had then.
     fn check_no_firing_reads_past(&self, clock: &str, now: Time) -> Result<()> {
         if let Some((job, firing)) = self.running_firing(clock)?
@@ -44,12 +44,12 @@ impl Step<'_> {
     }
 
     fn bring_back(&self, clock: &mut Clock<'_>, now: Time) -> Result<()> {
-        let mut firings = self.tx.firings(clock.name)?;
-        let mut skips = self.tx.skips(clock.name, usize::MAX)?;
+        let mut firings = self.store.firings(clock.name)?;
+        let mut skips = self.store.skips(clock.name, usize::MAX)?;
 
-        let mut bounds = vec![&mut clock.hands.position];
-        bounds.extend(clock.hands.ahead.values_mut());
-        bounds.extend(clock.hands.unseen_since.values_mut());
+        let mut bounds = vec![&mut clock.state.position];
+        bounds.extend(clock.state.ahead.values_mut());
+        bounds.extend(clock.state.unseen_since.values_mut());
         for (_, firing) in &mut firings {
             bounds.extend([&mut firing.events.times.start, &mut firing.events.times.end]);
         }
@@ -63,10 +63,10 @@ impl Step<'_> {
             *bound = moved[bound];
         }
         for (job, firing) in &firings {
-            self.tx.forget_firing(*job)?;
-            self.tx.insert_firing(*job, firing)?;
+            self.store.forget_firing(*job)?;
+            self.store.insert_firing(*job, firing)?;
         }
-        self.tx.replace_skips(clock.name, &skips)
+        self.store.replace_skips(clock.name, &skips)
     }
 
     /// Gives the events between each two bounds one millisecond, from `now` on. Returns where each bound then lies.
@@ -75,14 +75,14 @@ impl Step<'_> {
         let mut from = now;
         let mut free = now;
         for bound in bounds {
-            if self.tx.first_batch(clock, &(from..bound))?.is_some() {
-                self.tx.redate_batches(clock, &(from..bound), free)?;
+            if self.store.first_batch(clock, &(from..bound))?.is_some() {
+                self.store.redate_batches(clock, &(from..bound), free)?;
                 free = free + Span::millis(1);
             }
             moved.insert(bound, free);
             from = bound;
         }
-        self.tx.redate_batches(clock, &(from..Time::NEVER), free)?;
+        self.store.redate_batches(clock, &(from..Time::NEVER), free)?;
         Ok(moved)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::batch::Inherited;
 use super::draft::Draft;
 use crate::model::{Change, EnvironmentId, Error, Event, Job, JobEvent, JobId, Parent, Result, Settings, Size, Stage};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
 /// What the drafts of one batch share while they are stored.
@@ -31,17 +31,17 @@ impl<'a> Admission<'a> {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn admit(&mut self, admission: &mut Admission<'_>, draft: Draft) -> Result<JobId> {
         let Draft { mut job, inline, inherited, overrides, after, replace } = draft;
         if let Some(index) = inherited {
             let stored = admission.stored[index]
-                .map_or_else(|| self.tx.keep_environment(&admission.inherited[index].encoded), Ok)?;
+                .map_or_else(|| self.store.keep_environment(&admission.inherited[index].encoded), Ok)?;
             job.environment = Some(*admission.stored[index].insert(stored));
         }
         if let Some(overrides) = overrides {
             let known = admission.last_overrides.as_ref().filter(|(last, _)| *last == overrides).map(|(_, id)| *id);
-            let id = known.map_or_else(|| self.tx.keep_environment(&overrides), Ok)?;
+            let id = known.map_or_else(|| self.store.keep_environment(&overrides), Ok)?;
             (job.overrides, admission.last_overrides) = (Some(id), Some((overrides, id)));
         }
         let key = self.claim_key(&job, replace)?;
@@ -50,10 +50,10 @@ impl Step<'_> {
             self.pass_dependents_on(&key.dependents, holder)?;
             return Ok(holder);
         }
-        self.christen(&mut job)?;
-        inline.map_or(Ok(()), |content| self.tx.insert_inline_payload(job.id, &content))?;
+        self.assign_id(&mut job)?;
+        inline.map_or(Ok(()), |content| self.store.insert_inline_payload(job.id, &content))?;
         if job.payload.is_some() && self.settings.copy_dir.is_some() {
-            self.tx.owe_copy(job.id, false)?;
+            self.store.owe_copy(job.id, false)?;
         }
         if !Arc::ptr_eq(admission.settings, &self.settings) {
             self.bind(&mut job)?;
@@ -80,11 +80,11 @@ impl Step<'_> {
     }
 
     /// Gives a new job its id, its time and its source's present name.
-    pub(crate) fn christen(&self, job: &mut Job) -> Result<()> {
-        job.number(self.tx.next_job_id());
+    pub(crate) fn assign_id(&self, job: &mut Job) -> Result<()> {
+        job.number(self.store.next_job_id());
         job.enqueued_at = self.now;
         job.not_before = job.not_before.filter(|due| *due > self.now);
-        job.source = job.source.take().map(|source| self.tx.resolve_source(source)).transpose()?;
+        job.source = job.source.take().map(|source| self.store.resolve_source(source)).transpose()?;
         Ok(())
     }
 
@@ -92,9 +92,9 @@ impl Step<'_> {
         [job.environment, job.overrides]
             .into_iter()
             .flatten()
-            .try_for_each(|id| self.tx.add_environment_users(id, 1))?;
+            .try_for_each(|id| self.store.add_environment_users(id, 1))?;
         self.place(job)?;
-        self.tx.insert_job(job)
+        self.store.insert_job(job)
     }
 
     /// Records the dependencies that are not met. Returns a parent that has failed or was cancelled, and whether
@@ -102,21 +102,21 @@ impl Step<'_> {
     fn link(&self, job: &mut Job, parents: impl Iterator<Item = JobId>) -> Result<Option<(JobId, bool)>> {
         let mut fallen = None;
         for parent in parents {
-            let stage = self.tx.stage_of(parent)?.ok_or_else(|| parent.unknown())?;
+            let stage = self.store.stage_of(parent)?.ok_or_else(|| parent.unknown())?;
             if stage == Stage::Succeeded {
                 continue;
             }
-            self.tx.add_dependency(job.id, parent)?;
+            self.store.add_dependency(job.id, parent)?;
             job.has_parents = true;
             if stage.is_finished() && fallen.is_none_or(|(_, can_return)| can_return) {
-                fallen = Some((parent, self.tx.job(parent)?.is_replayable()));
+                fallen = Some((parent, self.store.job(parent)?.is_replayable()));
             }
         }
         Ok(fallen)
     }
 
     fn check_size(&self) -> Result<()> {
-        let (cap, used) = (self.settings.max_queue_size, self.tx.tally(Tally::PayloadBytes).unsigned_abs());
+        let (cap, used) = (self.settings.max_queue_size, self.store.tally(Tally::PayloadBytes).unsigned_abs());
         if cap == Size(0) || used <= cap.0 {
             return Ok(());
         }

@@ -8,7 +8,7 @@ use super::draft::Draft;
 use crate::model::{Environment, Error, IoContext, JobId, JobSpec, Parent, Result, Settings, Token, limits};
 use crate::process::{current_environment, current_nice};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Staging;
 
 /// Jobs that are stored all together or not at all. Made by [`Queue::batch`].
@@ -53,7 +53,7 @@ impl Queue {
     pub fn batch(&self) -> Result<Batch<'_>> {
         Ok(Batch {
             queue: self,
-            settings: self.read(|step| Ok(step.settings.clone()))?,
+            settings: self.read(|tx| Ok(tx.settings.clone()))?,
             staging: Staging::new(self.files(), self.presence.token()),
             staged_bytes: 0,
             inherited: Vec::new(),
@@ -124,13 +124,13 @@ impl Batch<'_> {
 
     /// Stores all the jobs, and returns their ids in order once they are on disk.
     pub fn commit(self) -> Result<Vec<JobId>> {
-        self.commit_with(|step, admission, draft| step.admit(admission, draft))
+        self.commit_with(|tx, admission, draft| tx.admit(admission, draft))
     }
 
     /// Hands each draft to `admit`, in one transaction.
     pub(crate) fn commit_with(
         mut self,
-        mut admit: impl FnMut(&mut Step<'_>, &mut Admission<'_>, Draft) -> Result<JobId>,
+        mut admit: impl FnMut(&mut Transaction<'_>, &mut Admission<'_>, Draft) -> Result<JobId>,
     ) -> Result<Vec<JobId>> {
         let (queue, root) = (self.queue, self.queue.files().root());
         self.staging.sync()?;
@@ -143,14 +143,14 @@ impl Batch<'_> {
             None => Box::new(self.buffer.as_slice()),
         };
         let mut admission = Admission::new(&self.inherited, &self.settings, self.length);
-        queue.write(|step| {
+        queue.write(|tx| {
             let (mut size, mut bytes) = ([0; 4], Vec::new());
             for _ in 0..self.length {
                 drafts.read_exact(&mut size).on_queue("read in", root)?;
                 bytes.resize(u32::from_ne_bytes(size) as usize, 0);
                 drafts.read_exact(&mut bytes).on_queue("read in", root)?;
                 let draft = postcard::from_bytes(&bytes).map_err(std::io::Error::other).on_queue("read in", root)?;
-                let id = admit(step, &mut admission, draft)?;
+                let id = admit(tx, &mut admission, draft)?;
                 admission.ids.push(id);
             }
             Ok(())

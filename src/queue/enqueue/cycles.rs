@@ -6,23 +6,23 @@
 use std::collections::HashSet;
 
 use crate::model::{Error, Job, JobId, Result, Turn};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// For a request that has changed the order of sources.
     pub(crate) fn refuse_cycles(&self) -> Result<()> {
-        self.tx.parents_of_older_jobs()?.into_iter().try_for_each(|parent| self.refuse_cycle_through(parent))
+        self.store.parents_of_older_jobs()?.into_iter().try_for_each(|parent| self.refuse_cycle_through(parent))
     }
 
     pub(crate) fn refuse_cycle_through(&self, id: JobId) -> Result<()> {
-        let job = self.tx.job(id)?;
+        let job = self.store.job(id)?;
         let waits_for_others = self.unmet_parent(&job)?.is_some() || self.predecessor(&job)?.is_some();
         if !job.stage.is_pending() || !waits_for_others {
             return Ok(());
         }
         let (mut seen, mut unvisited) = (HashSet::new(), vec![id]);
         while let Some(current) = unvisited.pop() {
-            for waiter in self.waiters_for(&self.tx.job(current)?)? {
+            for waiter in self.waiters_for(&self.store.job(current)?)? {
                 if waiter == id {
                     return Err(Error::Refused(format!(
                         "that would make a cycle: job {id} would wait for job {current}, which waits for it through \
@@ -42,10 +42,10 @@ impl Step<'_> {
         if job.stage.is_finished() {
             return Ok(Vec::new());
         }
-        let mut waiters = self.tx.dependents(job.id, usize::MAX)?;
+        let mut waiters = self.store.dependents(job.id, usize::MAX)?;
         if let Some(source) = &job.source {
             let later = Turn(job.turn.0 + 1)..=job.turn.priority_end();
-            waiters.extend(self.tx.in_source(source, later, 1)?.pop().map(Turn::job));
+            waiters.extend(self.store.in_source(source, later, 1)?.pop().map(Turn::job));
         }
         Ok(waiters)
     }

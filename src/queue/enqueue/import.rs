@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use super::batch::Batch;
 use crate::model::{Delivery, JobId, JobSpec, Origin, Parent, Pause, Result, Scope, Size, Stage, State};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
 /// How an imported job begins.
@@ -49,24 +49,24 @@ impl Queue {
 
     /// The job that this became, and its state unless it has been pruned.
     pub(crate) fn imported(&self, origin: Origin) -> Result<Option<(JobId, Option<State>)>> {
-        self.read(|step| {
-            let with_state = |id| Ok((id, step.tx.stage_of(id)?.map(|stage| stage.state())));
-            step.tx.imported(origin, None)?.map(with_state).transpose()
+        self.read(|tx| {
+            let with_state = |id| Ok((id, tx.store.stage_of(id)?.map(|stage| stage.state())));
+            tx.store.imported(origin, None)?.map(with_state).transpose()
         })
     }
 
     /// The job that this inbox file has already become.
     pub(crate) fn taken_as(&self, origin: Origin, delivery: Option<Delivery>) -> Result<Option<JobId>> {
-        self.read(|step| step.tx.imported(origin, delivery))
+        self.read(|tx| tx.store.imported(origin, delivery))
     }
 
     /// For files that are gone: one that turns up again is new.
     pub(crate) fn forget_imports(&self, origins: &[Origin]) -> Result<()> {
-        self.write_if_needed(|step| origins.iter().try_for_each(|&origin| step.tx.forget_import(origin)))
+        self.write_if_needed(|tx| origins.iter().try_for_each(|&origin| tx.store.forget_import(origin)))
     }
 
     pub(crate) fn payload_bytes(&self) -> Result<u64> {
-        self.read(|step| Ok(step.tx.tally(Tally::PayloadBytes).unsigned_abs()))
+        self.read(|tx| Ok(tx.store.tally(Tally::PayloadBytes).unsigned_abs()))
     }
 
     /// Whether a payload of this size would be a file, and if so whether it fits beside `used` bytes.
@@ -81,12 +81,12 @@ impl Queue {
 
     /// Gives capacities to the padlocks that have none in the configuration.
     pub(crate) fn suggest_capacities(&self, capacities: &BTreeMap<String, NonZeroU32>) -> Result<()> {
-        self.write_if_needed(|step| {
-            let mut settings = (*step.settings).clone();
+        self.write_if_needed(|tx| {
+            let mut settings = (*tx.settings).clone();
             for (name, &capacity) in capacities.iter().filter(|(_, capacity)| capacity.get() > 1) {
                 settings.locks.entry(name.clone()).or_insert(capacity);
             }
-            if settings == *step.settings { Ok(()) } else { step.configure(settings) }
+            if settings == *tx.settings { Ok(()) } else { tx.configure(settings) }
         })
     }
 }
@@ -119,26 +119,26 @@ impl Import<'_> {
         if self.entries.is_empty() {
             return Ok(earlier_jobs);
         }
-        self.batch.commit_with(|step, admission, draft| {
+        self.batch.commit_with(|tx, admission, draft| {
             let entry = &self.entries[admission.ids.len()];
-            let earlier = step.tx.imported(entry.origin, entry.delivery)?;
+            let earlier = tx.store.imported(entry.origin, entry.delivery)?;
             earlier_jobs.push(earlier);
             if let Some(id) = earlier {
-                step.garbage.extend(draft.job.payload.and_then(|payload| payload.file));
+                tx.garbage.extend(draft.job.payload.and_then(|payload| payload.file));
                 return Ok(id);
             }
-            let id = step.admit(admission, draft)?;
-            step.tx.note_import(entry.origin, entry.delivery, id)?;
-            step.arrive(id, &entry.arrival)?;
+            let id = tx.admit(admission, draft)?;
+            tx.store.note_import(entry.origin, entry.delivery, id)?;
+            tx.arrive(id, &entry.arrival)?;
             Ok(id)
         })?;
         Ok(earlier_jobs)
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     fn arrive(&mut self, id: JobId, arrival: &Arrival) -> Result<()> {
-        let mut job = self.tx.job(id)?;
+        let mut job = self.store.job(id)?;
         match arrival {
             Arrival::Pending => Ok(()),
             // It was cancelled as it came in, for a dependency that had failed.

@@ -1,7 +1,7 @@
 //! Keys: enqueueing the same work twice, and replacing a job with a newer one.
 
 use crate::model::{Change, Error, Event, Job, JobId, Result};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// What a new job's key means for it.
 #[derive(Default)]
@@ -14,15 +14,15 @@ pub(crate) struct KeyClaim {
     pub dependents: Vec<JobId>,
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn claim_key(&mut self, job: &Job, replace: bool) -> Result<KeyClaim> {
         let mut claim = KeyClaim::default();
         let Some(key) = &job.key else { return Ok(claim) };
         // Besides a pending job, cancelled dependents that a replay could bring back keep their key.
-        let ids = if replace { self.tx.jobs_with_key(key)? } else { Vec::from_iter(self.tx.key_holder(key)?) };
+        let ids = if replace { self.store.jobs_with_key(key)? } else { Vec::from_iter(self.store.key_holder(key)?) };
         let mut outdated = Vec::new();
         for id in ids {
-            let mut holder = self.tx.job(id)?;
+            let mut holder = self.store.job(id)?;
             let is_pending = holder.stage.is_pending();
             if is_pending && self.is_uncalled(&holder) {
                 self.cancel_uncalled(&mut holder)?;
@@ -40,11 +40,11 @@ impl Step<'_> {
             }
         }
 
-        let successor = claim.reused.unwrap_or(self.tx.upcoming_job_id());
+        let successor = claim.reused.unwrap_or(self.store.upcoming_job_id());
         for id in outdated {
-            claim.dependents.extend(self.tx.dependents(id, usize::MAX)?);
-            self.tx.forget_dependents(id)?;
-            let mut old = self.tx.job(id)?;
+            claim.dependents.extend(self.store.dependents(id, usize::MAX)?);
+            self.store.forget_dependents(id)?;
+            let mut old = self.store.job(id)?;
             self.drop_job(&mut old, Change::Cancelled, &format!("replaced by job {successor}, which has its key"))?;
             claim.replaced.push(id);
         }
@@ -63,7 +63,7 @@ impl Step<'_> {
             (Some(first), Some(second)) if first != second => self.queue.join_callers(holder.id),
             (Some(_), None) => {
                 holder.caller = None;
-                self.tx.update_job(&holder, (holder.stage, holder.lane))
+                self.store.update_job(&holder, (holder.stage, holder.lane))
             }
             _ => Ok(()),
         }
@@ -75,13 +75,13 @@ impl Step<'_> {
             return Ok(());
         }
         for &dependent in dependents {
-            if !self.tx.job(dependent)?.has_parents {
+            if !self.store.job(dependent)?.has_parents {
                 // It had the key too, and is replaced itself.
                 continue;
             }
-            self.tx.add_dependency(dependent, successor)?;
+            self.store.add_dependency(dependent, successor)?;
         }
-        let job = self.tx.job(successor)?;
+        let job = self.store.job(successor)?;
         if job.stage.is_finished() {
             self.cancel_dependents(&job)?;
             return Ok(());

@@ -9,7 +9,7 @@ use tempfile::{SpooledTempFile, spooled_tempfile_in};
 use crate::model::{Error, Event, IoContext, Result, Time, limits};
 use crate::queue::Queue;
 use crate::queue::schedule::clocks::track::Clock;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// A batch of events that is stored whole or not at all. Made by [`Queue::publish`].
 ///
@@ -36,7 +36,7 @@ pub struct Published {
 impl Queue {
     /// Begins a batch of events for a clock.
     pub fn publish(&self, clock: &str) -> Result<Publication<'_>> {
-        self.read(|step| step.settings.clock_named(clock).map(drop))?;
+        self.read(|tx| tx.settings.clock_named(clock).map(drop))?;
         let spool = BufWriter::new(spooled_tempfile_in(1 << 20, self.files().root()));
         Ok(Publication { queue: self, clock: clock.into(), spool })
     }
@@ -60,23 +60,23 @@ impl Publication<'_> {
         let mut spool = self.spool.into_inner().on_queue("write in", root)?;
         spool.rewind().on_queue("read in", root)?;
         let payloads = BufReader::new(spool).lines().map(|line| line.on_queue("read in", root));
-        self.queue.write(|step| {
-            let settings = step.settings.clone();
-            let mut published_at = step.now.whole_millis();
-            if let Some(clock) = Clock::load(&step.tx, &self.clock, settings.clock_named(&self.clock)?)? {
+        self.queue.write(|tx| {
+            let settings = tx.settings.clone();
+            let mut published_at = tx.now.whole_millis();
+            if let Some(clock) = Clock::load(&tx.store, &self.clock, settings.clock_named(&self.clock)?)? {
                 // If the system clock has stepped back, the event still goes into a quantum that is yet to be handled.
-                published_at = published_at.max(clock.reached(&step.tx)?);
-                if let Some(problem) = step.publishing_problem(&clock)? {
-                    step.events.push(Event::Warning { message: format!("clock {}: {problem}", clock.name) });
+                published_at = published_at.max(clock.reached(&tx.store)?);
+                if let Some(problem) = tx.publishing_problem(&clock)? {
+                    tx.events.push(Event::Warning { message: format!("clock {}: {problem}", clock.name) });
                 }
             }
-            let ids = step.tx.insert_batch(&self.clock, published_at, payloads)?;
+            let ids = tx.store.insert_batch(&self.clock, published_at, payloads)?;
             Ok(Published { events: ids.end.abs_diff(ids.start), first_id: ids.clone().next(), published_at })
         })
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Why no rule will get an event that is published now, or not for long.
     fn publishing_problem(&self, clock: &Clock<'_>) -> Result<Option<String>> {
         if clock.settings.chronicle.is_empty() && clock.settings.subscription.is_empty() {

@@ -9,7 +9,7 @@ use crate::model::{EventSpan, Firing, JobId, Result, Scope, Skip, Span, State, T
 use crate::queue::Queue;
 use crate::queue::schedule::clocks::track::{Clock, Track};
 use crate::queue::schedule::reason::describe;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 #[derive(Debug, Serialize)]
 pub struct ClockStatus {
@@ -71,23 +71,23 @@ const HARMLESS_STEP_BACK: Span = Span::seconds(1);
 impl Queue {
     /// One clock, or all.
     pub(crate) fn clocks(&self, only: Option<&str>) -> Result<Vec<ClockStatus>> {
-        self.read(|step| {
-            only.map(|name| step.settings.clock_named(name)).transpose()?;
-            let chosen = step.settings.clock.iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
-            let clocks = chosen.filter_map(|(name, settings)| Clock::load(&step.tx, name, settings).transpose());
-            clocks.map(|clock| step.clock_status(&clock?)).collect()
+        self.read(|tx| {
+            only.map(|name| tx.settings.clock_named(name)).transpose()?;
+            let chosen = tx.settings.clock.iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
+            let clocks = chosen.filter_map(|(name, settings)| Clock::load(&tx.store, name, settings).transpose());
+            clocks.map(|clock| tx.clock_status(&clock?)).collect()
         })
     }
 
     /// Writes the events that some event rule has skipped, each once, as the rules would have got them.
     pub(crate) fn write_skipped_events(&self, clock: &str, out: &mut dyn Write) -> Result<()> {
-        self.read(|step| {
-            step.settings.clock_named(clock)?;
-            let mut skips = step.tx.skips(clock, usize::MAX)?;
+        self.read(|tx| {
+            tx.settings.clock_named(clock)?;
+            let mut skips = tx.store.skips(clock, usize::MAX)?;
             skips.retain(Skip::is_of_events);
             skips.sort_by_key(|skip| skip.from);
             skips.iter().try_fold(Time::EARLIEST, |written, skip| {
-                step.tx.write_events(
+                tx.store.write_events(
                     clock,
                     &EventSpan { times: skip.from.max(written)..skip.until, batch: None },
                     out,
@@ -99,9 +99,9 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     fn clock_status(&self, clock: &Clock<'_>) -> Result<ClockStatus> {
-        let position = clock.hands.position;
+        let position = clock.state.position;
         let tracks = clock.tracks();
         let problem = self.clock_problem(clock, &tracks)?;
         let current_firing = self.current_firing(clock.name)?;
@@ -118,9 +118,9 @@ impl Step<'_> {
             paused: self.clock_hold(clock.name)?.is_some(),
             problem,
             current_firing,
-            events_waiting: self.tx.count_events(clock.name, &(position..Time::NEVER))?,
+            events_waiting: self.store.count_events(clock.name, &(position..Time::NEVER))?,
             next_firings: self.next_firings(clock, &tracks)?,
-            skips: self.tx.skips(clock.name, SKIPS_SHOWN)?,
+            skips: self.store.skips(clock.name, SKIPS_SHOWN)?,
         })
     }
 
@@ -157,7 +157,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn set_back_problem(&self, clock: &Clock<'_>) -> Result<Option<String>> {
-        let reached = clock.reached(&self.tx)?;
+        let reached = clock.reached(&self.store)?;
         if reached <= self.now + HARMLESS_STEP_BACK {
             return Ok(None);
         }
@@ -170,8 +170,8 @@ impl Step<'_> {
     }
 
     pub(crate) fn running_firing(&self, clock: &str) -> Result<Option<(JobId, Firing)>> {
-        for attempt in self.tx.running()? {
-            if let Some(firing) = self.tx.firing(attempt.job)?
+        for attempt in self.store.running()? {
+            if let Some(firing) = self.store.firing(attempt.job)?
                 && firing.clock == clock
             {
                 return Ok(Some((attempt.job, firing)));
@@ -184,15 +184,15 @@ impl Step<'_> {
         let running = self.running_firing(clock)?.map(|(job, _)| job);
         let failed = self.clock_hold(clock)?.filter(|hold| hold.scope == Scope::Failure).map(|hold| hold.job);
         let Some(id) = running.or(failed).or(self.first_firing(clock)?) else { return Ok(None) };
-        let Some(job) = self.tx.find_job(id)? else { return Ok(None) };
-        let rule = self.tx.firing(id)?.and_then(|firing| firing.rule);
+        let Some(job) = self.store.find_job(id)? else { return Ok(None) };
+        let rule = self.store.firing(id)?.and_then(|firing| firing.rule);
         Ok(Some(CurrentFiring { job: id, rule, title: job.title(), state: job.stage.state() }))
     }
 
     fn next_firings(&self, clock: &Clock<'_>, tracks: &[Track<'_>]) -> Result<Vec<NextFiring>> {
         let mut firings = Vec::new();
         for track in tracks {
-            let Some(due_at) = clock.next(&self.tx, track)? else { continue };
+            let Some(due_at) = clock.next(&self.store, track)? else { continue };
             // An event at a scheduled time belongs to the quantum that starts there.
             let fires_at = if track.is_scheduled() { due_at } else { clock.quantum_end(tracks, due_at + Span::TICK) };
             for named in &track.rules {

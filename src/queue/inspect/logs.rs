@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::model::{JobId, Result, Stream, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::store::LogReader;
 
@@ -32,7 +32,8 @@ impl Queue {
     /// Keeps the output of these jobs, and of those between them, from being cut until this handle has followed it.
     /// Whatever it kept of other jobs is let go.
     pub(crate) fn keep_output(&self, first: JobId, last: JobId) -> Result<()> {
-        self.presence.share_only(Duty::Unread(first, 0), Duty::Unread(last, u32::MAX), |job| Duty::Unread(job, 0))
+        self.presence
+            .share_only(Activity::Unread(first, 0), Activity::Unread(last, u32::MAX), |job| Activity::Unread(job, 0))
     }
 
     /// Jobs are followed in id order.
@@ -43,15 +44,15 @@ impl Queue {
 
     /// Keeps every job that finishes from this time on from being pruned, and lets earlier ones go.
     pub(crate) fn keep_finished_since(&self, since: Time) -> Result<()> {
-        self.presence.share_all(Duty::Unprinted(since), Duty::Unprinted(Time::NEVER))?;
-        self.presence.give_up_between(Duty::Unprinted(Time(0)), Duty::Unprinted(since));
+        self.presence.share_all(Activity::Unprinted(since), Activity::Unprinted(Time::NEVER))?;
+        self.presence.give_up_between(Activity::Unprinted(Time(0)), Activity::Unprinted(since));
         Ok(())
     }
 
     /// Brings a log that was kept whole for this process within `max_log_size`, unless another still wants it.
     pub(crate) fn cut_log(&self, job: JobId, attempt: u32) {
-        if !self.presence.others_do(Duty::Unread(job, attempt))
-            && let Ok(limit) = self.read(|step| Ok(step.settings.max_log_size))
+        if !self.presence.others_do(Activity::Unread(job, attempt))
+            && let Ok(limit) = self.read(|tx| Ok(tx.settings.max_log_size))
         {
             self.files().log(job, attempt).cut(limit);
         }
@@ -82,19 +83,19 @@ impl LogFollower<'_> {
         self.reader = self.queue.read_log(self.job, self.attempt, self.only).keeping_unread();
         self.give_up_through(done);
         // A `drain --output` may have yet to print it, and cuts it then.
-        if !self.queue.presence.others_do(Duty::Unprinted(self.queue.now())) {
+        if !self.queue.presence.others_do(Activity::Unprinted(self.queue.now())) {
             self.queue.cut_log(self.job, done);
         }
     }
 
     fn give_up_through(&self, attempt: u32) {
-        self.queue.presence.give_up_between(Duty::Unread(JobId(0), 0), Duty::Unread(self.job, attempt + 1));
+        self.queue.presence.give_up_between(Activity::Unread(JobId(0), 0), Activity::Unread(self.job, attempt + 1));
     }
 }
 
 impl Drop for LogFollower<'_> {
     fn drop(&mut self) {
         self.next_attempt();
-        self.queue.presence.give_up_between(Duty::Unread(JobId(0), 0), Duty::Unread(JobId(self.job.0 + 1), 0));
+        self.queue.presence.give_up_between(Activity::Unread(JobId(0), 0), Activity::Unread(JobId(self.job.0 + 1), 0));
     }
 }

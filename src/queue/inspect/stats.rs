@@ -69,11 +69,11 @@ const PARTS: usize = 24;
 impl Queue {
     /// Reads each unfinished job, and each that finished in the last `period`, once.
     pub(crate) fn stats(&self, by: Grouping, period: Span) -> Result<Stats> {
-        self.read(|step| {
-            let since = step.now - period;
+        self.read(|tx| {
+            let since = tx.now - period;
             let mut groups = HashMap::<Option<String>, Group>::new();
             let mut finished_over_time = vec![0; PARTS];
-            step.tx.measure(since, |mut job| {
+            tx.store.measure(since, |mut job| {
                 let name = match by {
                     Grouping::Lane => Some(job.lane.to_string()),
                     Grouping::Source => job.source.take(),
@@ -83,7 +83,7 @@ impl Queue {
                     let part = seconds(at - since) / seconds(period) * PARTS as f64;
                     finished_over_time[(part as usize).min(PARTS - 1)] += 1;
                 }
-                groups.entry(name).or_default().add(&job, step.now);
+                groups.entry(name).or_default().add(&job, tx.now);
             })?;
 
             let mut groups: Vec<Group> = if by == Grouping::Lane {
@@ -97,12 +97,12 @@ impl Queue {
                 groups.sort_by(|a, b| (weight(a), &a.name).cmp(&(weight(b), &b.name)));
             }
             let (state, dispatchers, counts) =
-                (step.state()?, self.presence.other_dispatchers(), step.counts(Lane::VARIANTS));
+                (tx.state()?, self.presence.other_dispatchers(), tx.counts(Lane::VARIANTS));
             let claiming_dispatchers = self.presence.other_claiming_dispatchers();
             Ok(Stats {
                 by,
                 since,
-                until: step.now,
+                until: tx.now,
                 state,
                 dispatchers,
                 claiming_dispatchers,

@@ -7,11 +7,11 @@ use strum::VariantArray;
 
 use super::tracker::Tracker;
 use crate::model::{JobId, Lane, Line, Mode, Result, Scope, Stage, State, Time, Turn};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::control::pause::Window;
 use crate::queue::schedule::reason::describe;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
 /// Whether jobs are being claimed.
@@ -97,18 +97,18 @@ const HOLDS_SHOWN: usize = 10;
 impl Queue {
     /// The queue's state, its counts, what runs, what is next and what has failed.
     pub fn summary(&self) -> Result<Summary> {
-        self.read(|step| step.summary())
+        self.read(|tx| tx.summary())
     }
 
     /// The next padlocks by name that are in use, each with its first waiters.
     pub(crate) fn padlocks(&self, after: &str, most: usize, most_waiters: usize) -> Result<Vec<Padlock>> {
-        self.read(|step| {
+        self.read(|tx| {
             let mut padlocks = Vec::new();
             let mut line = Line::padlock(after);
             while padlocks.len() < most
-                && let Some(next) = step.tx.next_padlock(&line)?
+                && let Some(next) = tx.store.next_padlock(&line)?
             {
-                padlocks.push(step.padlock(&next, most_waiters)?);
+                padlocks.push(tx.padlock(&next, most_waiters)?);
                 line = next;
             }
             Ok(padlocks)
@@ -116,9 +116,9 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn counts(&self, lanes: &[Lane]) -> BTreeMap<State, u64> {
-        State::VARIANTS.iter().map(|&state| (state, self.tx.count_in(state.stages(), lanes))).collect()
+        State::VARIANTS.iter().map(|&state| (state, self.store.count_in(state.stages(), lanes))).collect()
     }
 
     pub(crate) fn state(&self) -> Result<QueueState> {
@@ -136,25 +136,25 @@ impl Step<'_> {
         }
         let presence = &self.queue.presence;
         let mut stages = vec![Stage::Ready, Stage::Previewing];
-        if !self.tx.has(Stage::Running) {
+        if !self.store.has(Stage::Running) {
             stages.push(Stage::Parked);
         }
-        for lane in Lane::DISPATCHED.into_iter().filter(|lane| !presence.others_do(Duty::Claiming(*lane))) {
-            let first = self.tx.first_pending(stages.iter().copied(), &[lane], 1)?;
-            if first.iter().any(|turn| !presence.others_do(Duty::Serving(turn.job()))) {
+        for lane in Lane::DISPATCHED.into_iter().filter(|lane| !presence.others_do(Activity::Claiming(*lane))) {
+            let first = self.store.first_pending(stages.iter().copied(), &[lane], 1)?;
+            if first.iter().any(|turn| !presence.others_do(Activity::Serving(turn.job()))) {
                 return Ok(true);
             }
         }
-        let has_due_timer = self.tx.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
+        let has_due_timer = self.store.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
         Ok(has_due_timer && presence.other_claiming_dispatchers() == 0)
     }
 
     fn summary(&self) -> Result<Summary> {
         let (state, dispatchers, running) =
-            (self.state()?, self.queue.presence.other_dispatchers(), self.tx.running()?);
+            (self.state()?, self.queue.presence.other_dispatchers(), self.store.running()?);
         let has_orphans = running.iter().any(|attempt| !self.queue.presence.is_alive(attempt.owner));
-        let pauses = self.tx.queue_pauses()?.into_iter().chain(self.tx.holds(HOLDS_SHOWN)?);
-        let next = (1..).zip(self.tx.first_pending(State::Pending.stages(), Lane::VARIANTS, NEXT_SHOWN)?);
+        let pauses = self.store.queue_pauses()?.into_iter().chain(self.store.holds(HOLDS_SHOWN)?);
+        let next = (1..).zip(self.store.first_pending(State::Pending.stages(), Lane::VARIANTS, NEXT_SHOWN)?);
         let lanes = Lane::VARIANTS
             .iter()
             .map(|&lane| (lane, LaneSummary { counts: self.counts(&[lane]), cap: self.settings.lane_cap(lane) }));
@@ -165,29 +165,29 @@ impl Step<'_> {
             parallel: self.settings.parallel.get(),
             counts: self.counts(Lane::VARIANTS),
             lanes: lanes.collect(),
-            payload_bytes: self.tx.tally(Tally::PayloadBytes).unsigned_abs(),
+            payload_bytes: self.store.tally(Tally::PayloadBytes).unsigned_abs(),
             needs_dispatcher: dispatchers == 0 && has_orphans || self.needs_dispatcher()?,
             pauses: pauses.filter(|pause| pause.is_active(self.now)).map(|pause| describe(&pause)).collect(),
             windows: self.windows()?,
             running: self.trackers(&running.iter().map(|attempt| attempt.job).collect::<Vec<_>>())?,
             next: next
-                .map(|(position, turn)| self.tracker(self.tx.job(turn.job())?, Some(position)))
+                .map(|(position, turn)| self.tracker(self.store.job(turn.job())?, Some(position)))
                 .collect::<Result<_>>()?,
-            recent_failures: self.trackers(&self.tx.last_finished(Stage::Failed, FAILURES_SHOWN)?)?,
+            recent_failures: self.trackers(&self.store.last_finished(Stage::Failed, FAILURES_SHOWN)?)?,
         })
     }
 
     fn padlock(&self, line: &Line, most_waiters: usize) -> Result<Padlock> {
-        let most = most_waiters.saturating_add(1 + self.tx.count_in([Stage::Running], Lane::VARIANTS) as usize);
+        let most = most_waiters.saturating_add(1 + self.store.count_in([Stage::Running], Lane::VARIANTS) as usize);
         let mut turns = Vec::new();
         for mode in [Mode::Exclusive, Mode::Shared] {
-            turns.extend(self.tx.ahead_in_line(line, mode, Turn::LAST, most)?.into_iter().map(|turn| (turn, mode)));
+            turns.extend(self.store.ahead_in_line(line, mode, Turn::LAST, most)?.into_iter().map(|turn| (turn, mode)));
         }
         turns.sort_unstable();
         let (holders, waiters) = turns.split_at(turns.partition_point(|(turn, _)| turn.is_holding()));
         let place = |&(turn, mode): &(Turn, Mode)| {
-            let job = self.tx.job(turn.job())?;
-            let since = self.tx.running_attempt(job.id)?.map_or(job.enqueued_at, |running| running.started_at);
+            let job = self.store.job(turn.job())?;
+            let since = self.store.running_attempt(job.id)?.map_or(job.enqueued_at, |running| running.started_at);
             Ok(Place { id: job.id, mode, since, title: job.title() })
         };
         Ok(Padlock {

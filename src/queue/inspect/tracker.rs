@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scalar, Scope, Stage, State, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::schedule::reason::WaitingFor;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::queue::upkeep::orphans::describe_doubt;
 
 /// One job: what it is, where it stands, and why.
@@ -85,21 +85,21 @@ impl Tracker {
 impl Queue {
     /// One job, with its position if it is pending.
     pub fn tracker(&self, id: JobId) -> Result<Tracker> {
-        self.read(|step| {
-            let job = step.tx.job(id)?;
-            let position = job.stage.is_pending().then(|| step.tx.position(job.turn)).transpose()?;
-            step.tracker(job, position)
+        self.read(|tx| {
+            let job = tx.store.job(id)?;
+            let position = job.stage.is_pending().then(|| tx.store.position(job.turn)).transpose()?;
+            tx.tracker(job, position)
         })
     }
 
     /// These jobs, without positions, less any that have been pruned.
     pub fn trackers(&self, ids: &[JobId]) -> Result<Vec<Tracker>> {
-        self.read(|step| step.trackers(ids))
+        self.read(|tx| tx.trackers(ids))
     }
 
     /// The first jobs by id that match.
     pub fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<JobId>> {
-        self.read(|step| step.matching(filter.clone(), limit))
+        self.read(|tx| tx.matching(filter.clone(), limit))
     }
 
     /// A name in this filter that no stored job has, in words.
@@ -123,29 +123,29 @@ impl Queue {
 
     /// A job's latest attempts that have ended, oldest first.
     pub fn attempts(&self, id: JobId, limit: usize) -> Result<Vec<Attempt>> {
-        self.read(|step| step.tx.attempts(id, limit))
+        self.read(|tx| tx.store.attempts(id, limit))
     }
 
     pub(crate) fn attempts_started(&self, id: JobId) -> Result<u32> {
-        self.read(|step| Ok(step.tx.job(id)?.attempts))
+        self.read(|tx| Ok(tx.store.job(id)?.attempts))
     }
 
     /// Whether a pause, a window or a hold keeps this job from starting.
     pub(crate) fn is_held(&self, id: JobId) -> Result<bool> {
-        self.read(|step| Ok(step.stoppage()?.is_some() || step.hold_on(&step.tx.job(id)?)?.is_some()))
+        self.read(|tx| Ok(tx.stoppage()?.is_some() || tx.hold_on(&tx.store.job(id)?)?.is_some()))
     }
 
     /// Refuses ids that are not in the queue.
     pub(crate) fn require(&self, ids: &[JobId]) -> Result<()> {
-        self.read(|step| ids.iter().try_for_each(|&id| step.tx.stage_of(id)?.map(drop).ok_or_else(|| id.unknown())))
+        self.read(|tx| ids.iter().try_for_each(|&id| tx.store.stage_of(id)?.map(drop).ok_or_else(|| id.unknown())))
     }
 
     /// How many of these jobs, from the first on, have finished, and those of them that did not succeed.
     pub(crate) fn finished_prefix(&self, ids: &[JobId]) -> Result<(usize, Vec<JobId>)> {
-        self.read(|step| {
+        self.read(|tx| {
             let mut fallen = Vec::new();
             for (done, &id) in ids.iter().enumerate() {
-                match step.tx.stage_of(id)?.ok_or_else(|| id.unknown())? {
+                match tx.store.stage_of(id)?.ok_or_else(|| id.unknown())? {
                     Stage::Succeeded => {}
                     stage if stage.is_finished() => fallen.push(id),
                     _ => return Ok((done, fallen)),
@@ -157,7 +157,7 @@ impl Queue {
 
     /// The attempt that each of these jobs has under way, for those that have one.
     pub(crate) fn attempts_under_way(&self, ids: &[JobId]) -> Result<Vec<(JobId, u32)>> {
-        let running = self.read(|step| step.tx.running())?;
+        let running = self.read(|tx| tx.store.running())?;
         Ok(running
             .iter()
             .filter(|attempt| ids.contains(&attempt.job))
@@ -168,22 +168,24 @@ impl Queue {
     /// Whether another live process would start this job.
     pub(crate) fn is_served(&self, id: JobId, lane: Lane) -> bool {
         lane == Lane::Caller
-            || [Duty::Claiming(lane), Duty::Serving(id)].into_iter().any(|duty| self.presence.others_do(duty))
+            || [Activity::Claiming(lane), Activity::Serving(id)]
+                .into_iter()
+                .any(|activity| self.presence.others_do(activity))
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn matching(&self, mut filter: Filter, limit: usize) -> Result<Vec<JobId>> {
-        filter.source = filter.source.map(|source| self.tx.resolve_source(source)).transpose()?;
-        self.tx.matching(&filter, limit)
+        filter.source = filter.source.map(|source| self.store.resolve_source(source)).transpose()?;
+        self.store.matching(&filter, limit)
     }
 
     pub(crate) fn trackers(&self, ids: &[JobId]) -> Result<Vec<Tracker>> {
-        ids.iter().filter_map(|&id| self.tx.find_job(id).transpose()).map(|job| self.tracker(job?, None)).collect()
+        ids.iter().filter_map(|&id| self.store.find_job(id).transpose()).map(|job| self.tracker(job?, None)).collect()
     }
 
     pub(crate) fn tracker(&self, job: Job, position: Option<u64>) -> Result<Tracker> {
-        let last = if job.attempts > 0 { self.tx.attempts(job.id, 1)?.pop() } else { None };
+        let last = if job.attempts > 0 { self.store.attempts(job.id, 1)?.pop() } else { None };
         let error = job.note.as_ref().or(last.as_ref().and_then(|last| last.error.as_ref()));
         let (mut waiting_for, mut percent) = (None, last.as_ref().map_or(0, |last| last.percent));
         let message = match job.stage.state() {
@@ -199,7 +201,7 @@ impl Step<'_> {
                 format!("{prefix}{}{position}", reason.text)
             }
             State::Running => {
-                let running = self.tx.running_attempt(job.id)?.ok_or_else(|| job.id.unknown())?;
+                let running = self.store.running_attempt(job.id)?.ok_or_else(|| job.id.unknown())?;
                 percent = running.percent;
                 let age = (self.now - running.started_at).brief();
                 if let Some(doubt) = self.doubt_about(&running) {

@@ -1,12 +1,12 @@
 //! Jobs of `padq run`, which their callers start themselves.
 
 use super::claim::Claim;
-use super::nesting::Host;
+use super::nesting::EnclosingJob;
 use super::round::Report;
 use crate::model::{Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// Where a caller's job stands.
 pub enum Caller {
@@ -19,7 +19,12 @@ pub enum Caller {
 
 impl Queue {
     /// Puts a `run` in its lines and, in the same transaction, starts it if nothing is in its way.
-    pub(crate) fn call(&self, spec: JobSpec, while_paused: bool, host: Option<Host>) -> Result<(JobId, Caller)> {
+    pub(crate) fn call(
+        &self,
+        spec: JobSpec,
+        while_paused: bool,
+        enclosing_job: Option<EnclosingJob>,
+    ) -> Result<(JobId, Caller)> {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
         if matches!(spec.work, Work::Message(_)) {
             return invalid("a message is run by its handler, under a dispatcher; use `padq enqueue --wait`");
@@ -40,35 +45,35 @@ impl Queue {
         batch.push_draft(&draft)?;
 
         let mut caller = Caller::Over;
-        let ids = batch.commit_with(|step, admission, mut draft| {
-            let hosts = step.hosts(host)?;
-            step.nest(&mut draft.job, &hosts)?;
-            let id = step.admit(admission, draft)?;
-            step.refuse_deadlock(id, &hosts)?;
-            caller = step.try_start(id)?;
+        let ids = batch.commit_with(|tx, admission, mut draft| {
+            let enclosing_jobs = tx.enclosing_jobs(enclosing_job)?;
+            tx.nest(&mut draft.job, &enclosing_jobs)?;
+            let id = tx.admit(admission, draft)?;
+            tx.refuse_deadlock(id, &enclosing_jobs)?;
+            caller = tx.try_start(id)?;
             Ok(id)
         })?;
         Ok((ids[0], caller))
     }
 
     /// Starts a caller's job if its turn has come.
-    pub(crate) fn take_turn(&self, id: JobId) -> Result<Caller> {
-        self.write_if_needed(|step| step.try_start(id))
+    pub(crate) fn try_start_own(&self, id: JobId) -> Result<Caller> {
+        self.write_if_needed(|tx| tx.try_start(id))
     }
 
     /// Records the end of a caller's attempt, and says whether a retry follows.
-    pub(crate) fn end_turn(&self, report: &Report) -> Result<bool> {
-        self.write(|step| {
-            step.finish(report)?;
+    pub(crate) fn finish_own(&self, report: &Report) -> Result<bool> {
+        self.write(|tx| {
+            tx.finish(report)?;
             // The caller hears of it through the exit code.
-            step.tx.forget_unreported(report.job)?;
-            Ok(step.tx.stage_of(report.job)?.is_some_and(Stage::is_pending))
+            tx.store.forget_unreported(report.job)?;
+            Ok(tx.store.stage_of(report.job)?.is_some_and(Stage::is_pending))
         })
     }
 
     /// Keeps another caller's job from being cancelled for as long as this handle lives.
     pub(crate) fn join_callers(&self, job: JobId) -> Result<()> {
-        let mark = self.presence.apart(Duty::Joining(job))?;
+        let mark = self.presence.apart(Activity::Joining(job))?;
         self.joined.borrow_mut().push((job, mark));
         Ok(())
     }
@@ -76,12 +81,12 @@ impl Queue {
     /// Cancels the unstarted jobs of which this process is the last caller, and returns them.
     pub(crate) fn withdraw_own(&self, why: &str) -> Result<Vec<JobId>> {
         let joined: Vec<JobId> = self.joined.take().into_iter().map(|(job, _)| job).collect();
-        self.write_if_needed(|step| {
+        self.write_if_needed(|tx| {
             let (me, mut withdrawn) = (self.presence.token(), Vec::new());
-            for &id in step.tx.jobs_of_caller(me)?.iter().chain(&joined).rev() {
-                let Some(mut job) = step.tx.find_job(id)? else { continue };
-                if step.is_uncalled(&job) || job.caller == Some(me) && !self.presence.others_do(Duty::Joining(id)) {
-                    step.abandon(&mut job, why)?;
+            for &id in tx.store.jobs_of_caller(me)?.iter().chain(&joined).rev() {
+                let Some(mut job) = tx.store.find_job(id)? else { continue };
+                if tx.is_uncalled(&job) || job.caller == Some(me) && !self.presence.others_do(Activity::Joining(id)) {
+                    tx.abandon(&mut job, why)?;
                     withdrawn.push(id);
                 }
             }
@@ -92,22 +97,24 @@ impl Queue {
 
     /// Whether queued jobs are in this caller's way, and no dispatcher is live to run them.
     pub(crate) fn waits_for_dispatcher(&self, id: JobId) -> Result<bool> {
-        self.read(|step| step.waits_for_dispatcher(&step.tx.job(id)?))
+        self.read(|tx| tx.waits_for_dispatcher(&tx.store.job(id)?))
     }
 
     pub(crate) fn is_stop_requested(&self, id: JobId) -> Result<bool> {
-        self.read(|step| Ok(step.tx.running_attempt(id)?.is_some_and(|running| running.stop_requested)))
+        self.read(|tx| Ok(tx.store.running_attempt(id)?.is_some_and(|running| running.stop_requested)))
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn waits_for_dispatcher(&self, job: &Job) -> Result<bool> {
-        if !job.stage.is_pending() || !self.needs_dispatcher()? || self.queue.presence.others_do(Duty::Serving(job.id))
+        if !job.stage.is_pending()
+            || !self.needs_dispatcher()?
+            || self.queue.presence.others_do(Activity::Serving(job.id))
         {
             return Ok(false);
         }
         for blocker in self.in_way_of(job)? {
-            if self.tx.stage_of(blocker)?.is_some_and(Stage::is_pending) {
+            if self.store.stage_of(blocker)?.is_some_and(Stage::is_pending) {
                 return Ok(true);
             }
         }
@@ -118,7 +125,9 @@ impl Step<'_> {
         if !self.catch_up(Time::EARLIEST)? {
             return Ok(Caller::Waiting(Some(self.now)));
         }
-        let Some(mut job) = self.tx.find_job(id)?.filter(|job| job.stage.is_pending()) else { return Ok(Caller::Over) };
+        let Some(mut job) = self.store.find_job(id)?.filter(|job| job.stage.is_pending()) else {
+            return Ok(Caller::Over);
+        };
         self.unnest_if_outlived(&mut job)?;
         let must_wait = !job.stage.is_eligible()
             || !job.ignores_pauses() && self.stoppage()?.is_some()
@@ -127,7 +136,7 @@ impl Step<'_> {
         if must_wait {
             return Ok(Caller::Waiting(self.next_timer(Time::EARLIEST)?));
         }
-        let mut running = self.tx.running()?;
+        let mut running = self.store.running()?;
         Ok(Caller::Started(Box::new(self.start(job, &mut running)?)))
     }
 }

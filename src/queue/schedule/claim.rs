@@ -5,7 +5,7 @@ use super::task::Task;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
 use crate::process::current_boot;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// An attempt that is committed as running, for its owner to spawn.
 pub struct Claim {
@@ -33,32 +33,32 @@ pub(crate) struct Claims {
 }
 
 /// How many ready jobs one transaction may find blocked before it lets other writers in.
-const PARKED_PER_STEP: usize = 2000;
+const PARKED_PER_TRANSACTION: usize = 2000;
 
 impl Queue {
     /// Undoes claims that the machine kept from starting. Their jobs are as they were, and have used no attempt.
     pub(crate) fn give_back<'a>(&self, claims: impl IntoIterator<Item = (&'a Claim, &'a str)>) -> Result<()> {
-        self.write(|step| claims.into_iter().try_for_each(|(claim, why)| step.give_back(claim, why)))
+        self.write(|tx| claims.into_iter().try_for_each(|(claim, why)| tx.give_back(claim, why)))
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Fills free slots in start order.
     pub(crate) fn claim(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
         let mut claims = Claims::default();
         let Some(wanted) = claimant.wanted else {
-            self.claim_each(claimant, running, &mut claims, |step, lanes| step.first_ready_job(lanes))?;
+            self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
             return Ok(claims);
         };
 
         let wanted = &mut wanted.borrow_mut();
-        self.claim_each(claimant, running, &mut claims, |step, lanes| step.first_wanted(wanted, lanes))?;
-        let others_are_due = self.tx.has(Stage::Ready) || self.tx.has(Stage::Previewing);
+        self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_wanted(wanted, lanes))?;
+        let others_are_due = self.store.has(Stage::Ready) || self.store.has(Stage::Previewing);
         if others_are_due && self.has_free_slot(claimant, &claims) {
             let mut explored = self.explore(wanted)?;
-            self.claim_each(claimant, running, &mut claims, |step, lanes| match step.first_wanted(wanted, lanes)? {
+            self.claim_each(claimant, running, &mut claims, |tx, lanes| match tx.first_wanted(wanted, lanes)? {
                 Some(job) => Ok(Some(job)),
-                None => step.next_eligible(&mut explored.unwoken, lanes),
+                None => tx.next_eligible(&mut explored.unwoken, lanes),
             })?;
             claims.has_more |= explored.has_more;
         }
@@ -87,25 +87,25 @@ impl Step<'_> {
                 continue;
             }
             claims.passed_over += 1;
-            claims.has_more = claims.passed_over >= PARKED_PER_STEP;
+            claims.has_more = claims.passed_over >= PARKED_PER_TRANSACTION;
         }
         Ok(())
     }
 
     fn has_free_slot(&self, claimant: &Claimant<'_>, claims: &Claims) -> bool {
-        let in_use = self.tx.count_in([Stage::Running], &Lane::DISPATCHED);
+        let in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED);
         let may_claim_more = claims.started.len() < claimant.most.min(claimant.room) && !claims.has_more;
         may_claim_more && in_use < self.settings.slots(claimant.limit).into()
     }
 
     fn first_ready_job(&self, lanes: &[Lane]) -> Result<Option<Job>> {
-        self.tx.first_ready(lanes)?.map(|turn| self.tx.job(turn.job())).transpose()
+        self.store.first_ready(lanes)?.map(|turn| self.store.job(turn.job())).transpose()
     }
 
     /// Takes jobs off the end of the list until one is eligible and in these lanes.
     fn next_eligible(&self, ids: &mut Vec<JobId>, lanes: &[Lane]) -> Result<Option<Job>> {
         while let Some(id) = ids.pop() {
-            let job = self.tx.job(id)?;
+            let job = self.store.job(id)?;
             if job.stage.is_eligible() && lanes.contains(&job.lane) {
                 return Ok(Some(job));
             }
@@ -114,13 +114,13 @@ impl Step<'_> {
     }
 
     pub(crate) fn is_lane_full(&self, lane: Lane) -> bool {
-        self.settings.lane_cap(lane).is_some_and(|cap| self.tx.count(Stage::Running, lane) >= cap.into())
+        self.settings.lane_cap(lane).is_some_and(|cap| self.store.count(Stage::Running, lane) >= cap.into())
     }
 
     /// Turns a job that nothing stands in the way of into a running one, which holds all its lines.
     pub(crate) fn start(&mut self, mut job: Job, running: &mut Vec<Running>) -> Result<Claim> {
-        let (was, bench) = ((job.stage, job.lane), job.bench.clone());
-        let lines = self.step_out(&mut job)?;
+        let (was, wait_list) = ((job.stage, job.lane), job.parked_on.clone());
+        let lines = self.leave_lines(&mut job)?;
         self.hold_lines(job.id, &lines)?;
         job.stage = Stage::Running;
         job.attempts += 1;
@@ -132,20 +132,20 @@ impl Step<'_> {
             fingerprint: job.fingerprint.take(),
         };
         job.started_at.get_or_insert(self.now);
-        self.tx.update_job(&job, was)?;
-        // From waiter to holder frees nothing, so only its bench has news.
-        if let Some(bench) = bench {
-            self.wake(&bench)?;
+        self.store.update_job(&job, was)?;
+        // From waiter to holder frees nothing, so only its wait list has news.
+        if let Some(wait_list) = wait_list {
+            self.wake(&wait_list)?;
         }
 
-        let mut seats: Vec<u32> = running.iter().map(|other| other.seat).collect();
-        seats.sort_unstable();
+        let mut records: Vec<u32> = running.iter().map(|other| other.record).collect();
+        records.sort_unstable();
         let attempt = Running {
             job: job.id,
             attempt: job.attempts,
             lane: job.lane,
             owner: self.queue.presence.token(),
-            seat: (0..).zip(seats).take_while(|(lowest, seat)| lowest == seat).count() as u32,
+            record: (0..).zip(records).take_while(|(lowest, record)| lowest == record).count() as u32,
             units: Unit::choose(&job, running),
             boot: current_boot(),
             signals: Some(self.queue.presence.signals_id()),
@@ -157,7 +157,7 @@ impl Step<'_> {
             percent: 0,
             progress: None,
         };
-        self.tx.begin_attempt(&attempt)?;
+        self.store.begin_attempt(&attempt)?;
         running.push(attempt.clone());
         self.events.push(Event::Job(JobEvent::new(Change::Started, &job, self.now, None)));
         let mut task = self.task(job)?;
@@ -166,9 +166,9 @@ impl Step<'_> {
     }
 
     fn give_back(&mut self, claim: &Claim, why: &str) -> Result<()> {
-        let Some(running) = self.tx.running_attempt(claim.running.job)? else { return Ok(()) };
-        let mut job = self.tx.job(running.job)?;
-        self.tx.forget_running(job.id)?;
+        let Some(running) = self.store.running_attempt(claim.running.job)? else { return Ok(()) };
+        let mut job = self.store.job(running.job)?;
+        self.store.forget_running(job.id)?;
         job.attempts -= 1;
         job.started_at = claim.before.started_at;
         if running.stop_requested {
@@ -178,16 +178,16 @@ impl Step<'_> {
         job.caller = claim.before.caller;
         // Another job may have taken the key meanwhile.
         if let Some(key) = &claim.before.key
-            && self.tx.key_holder(key)?.is_none()
+            && self.store.key_holder(key)?.is_none()
         {
             job.key = Some(key.clone());
             job.fingerprint = claim.before.fingerprint;
         }
-        self.shift(&mut job, |step, job| {
+        self.shift(&mut job, |tx, job| {
             if running.handler_changed {
-                step.bind(job)?;
+                tx.bind(job)?;
             }
-            step.place(job)
+            tx.place(job)
         })?;
         let event = JobEvent::new(Change::Deferred, &job, self.now, None);
         self.events.push(Event::Job(JobEvent { error: Some(why.into()), ..event }));

@@ -1,9 +1,9 @@
 //! Whether a pending job may stand in its lines, and the moves between stages.
 
 use crate::model::{Job, JobId, Pause, Result, Scope, Stage, Turn};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// The stage in which the job must wait, or `None` if it is eligible.
     pub(crate) fn ineligibility(&self, job: &Job) -> Result<Option<Stage>> {
         Ok(if job.not_before.is_some() {
@@ -18,11 +18,11 @@ impl Step<'_> {
     }
 
     pub(crate) fn unmet_parent(&self, job: &Job) -> Result<Option<JobId>> {
-        Ok(if job.has_parents { self.tx.unmet_parents(job.id, 1)?.pop() } else { None })
+        Ok(if job.has_parents { self.store.unmet_parents(job.id, 1)?.pop() } else { None })
     }
 
     pub(crate) fn predecessor(&self, job: &Job) -> Result<Option<JobId>> {
-        job.source.as_deref().map_or(Ok(None), |source| self.tx.predecessor(source, job.turn))
+        job.source.as_deref().map_or(Ok(None), |source| self.store.predecessor(source, job.turn))
     }
 
     /// The pause of this job or its source, or the failure that holds its source.
@@ -30,8 +30,8 @@ impl Step<'_> {
         if job.ignores_pauses() {
             return Ok(None);
         }
-        match (self.tx.find_pause(Scope::Job, "", job.id)?, &job.source) {
-            (None, Some(source)) => Ok(self.tx.holds_of_source(source)?.pop()),
+        match (self.store.find_pause(Scope::Job, "", job.id)?, &job.source) {
+            (None, Some(source)) => Ok(self.store.holds_of_source(source)?.pop()),
             (hold, _) => Ok(hold),
         }
     }
@@ -57,7 +57,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn settle_id(&mut self, id: JobId) -> Result<()> {
-        let mut job = self.tx.job(id)?;
+        let mut job = self.store.job(id)?;
         if job.stage.is_pending() { self.settle(&mut job) } else { Ok(()) }
     }
 
@@ -72,16 +72,16 @@ impl Step<'_> {
     /// The one way in which a job leaves its lines: it steps out, is changed and stored, and those behind it are woken.
     pub(crate) fn shift(&mut self, job: &mut Job, change: impl FnOnce(&Self, &mut Job) -> Result<()>) -> Result<()> {
         let was = (job.stage, job.lane);
-        let left = self.step_out(job)?;
+        let left = self.leave_lines(job)?;
         change(self, job)?;
-        self.tx.update_job(job, was)?;
+        self.store.update_job(job, was)?;
         left.iter().try_for_each(|need| self.wake(&need.line))
     }
 
     /// Settles the first unfinished job from `from` on, in that source and priority.
     pub(crate) fn settle_first(&mut self, source: Option<&str>, from: Turn) -> Result<()> {
         let Some(source) = source else { return Ok(()) };
-        self.tx
+        self.store
             .in_source(source, from..=from.priority_end(), 1)?
             .pop()
             .map_or(Ok(()), |turn| self.settle_id(turn.job()))
@@ -95,7 +95,7 @@ impl Step<'_> {
     /// Settles the first job of each priority in a source. No other job of it can be eligible.
     pub(crate) fn settle_source(&mut self, source: &str) -> Result<()> {
         let mut from = Turn::FIRST;
-        while let Some(first) = self.tx.in_source(source, from..=Turn::LAST, 1)?.pop() {
+        while let Some(first) = self.store.in_source(source, from..=Turn::LAST, 1)?.pop() {
             self.settle_id(first.job())?;
             from = first.priority_end();
         }

@@ -5,17 +5,17 @@ use crate::model::{
     Attempt, Backoff, Change, Ending, Job, JobEvent, JobId, Outcome, Pause, Result, Running, Scope, Span, Stage,
     Verdict,
 };
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// `EX_TEMPFAIL`: with this a handler says that what it depends on is down.
 const OUTAGE: u8 = 75;
 const SHORTEST_OUTAGE_WAIT: Span = Span::seconds(1);
 const LONGEST_OUTAGE_WAIT: Span = Span::seconds(600);
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Records how an attempt ended, unless another process already has.
     pub(crate) fn finish(&mut self, report: &Report) -> Result<()> {
-        let running = self.tx.running_attempt(report.job)?;
+        let running = self.store.running_attempt(report.job)?;
         let Some(running) = running.filter(|running| running.attempt == report.attempt) else { return Ok(()) };
         let is_killed = running.stop_requested && report.ending.outcome != Outcome::Succeeded;
         let mut ending = report.ending.clone();
@@ -25,10 +25,10 @@ impl Step<'_> {
         let Ending { outcome, exit_code, error, verdict } = ending;
         let Running { attempt: number, percent, started_at, .. } = running;
         let attempt = Attempt { number, outcome, exit_code, error, percent, started_at, finished_at: self.now };
-        self.tx.end_attempt(report.job, &attempt)?;
+        self.store.end_attempt(report.job, &attempt)?;
         self.notify(report.job);
 
-        let mut job = self.tx.job(report.job)?;
+        let mut job = self.store.job(report.job)?;
         let policy = self.settings.policy_for(&job);
         let delay = policy.retry_delay.unwrap_or_default();
         let is_outage = verdict == Verdict::Outage
@@ -58,10 +58,10 @@ impl Step<'_> {
     /// The job gives its padlocks back, and keeps its place in its source.
     fn try_again(&mut self, job: &mut Job, ended: &Running, stage: Stage, wait: Span) -> Result<()> {
         job.not_before = Some(self.now + wait);
-        self.shift(job, |step, job| {
+        self.shift(job, |tx, job| {
             job.stage = stage;
             if ended.handler_changed {
-                step.bind(job)?;
+                tx.bind(job)?;
             }
             Ok(())
         })
@@ -69,12 +69,12 @@ impl Step<'_> {
 
     fn succeed(&mut self, job: &mut Job) -> Result<()> {
         if let Some(source) = &job.source {
-            self.tx.note_success(source, job.priority, job.id)?;
+            self.store.note_success(source, job.priority, job.id)?;
         }
         self.conclude(job, Stage::Succeeded)?;
-        let dependents = self.tx.dependents(job.id, usize::MAX)?;
+        let dependents = self.store.dependents(job.id, usize::MAX)?;
         if !dependents.is_empty() {
-            self.tx.forget_dependents(job.id)?;
+            self.store.forget_dependents(job.id)?;
         }
         dependents.into_iter().try_for_each(|dependent| self.settle_id(dependent))
     }
@@ -82,16 +82,16 @@ impl Step<'_> {
     /// Fails a job for good. Returns how many dependents that cancelled.
     pub(crate) fn fail(&mut self, job: &mut Job) -> Result<usize> {
         if let Some(source) = job.source.as_ref().filter(|_| self.settings.policy_for(job).hold_on_failure) {
-            self.tx.add_pause(&Pause::new(Scope::Failure, source, job.id, self.now))?;
+            self.store.add_pause(&Pause::new(Scope::Failure, source, job.id, self.now))?;
             self.settle_source(source)?;
             // That may have moved this very job, if it is failing before its first attempt.
             if job.stage.is_pending() {
-                let Job { stage, bench, .. } = self.tx.job(job.id)?;
-                (job.stage, job.bench) = (stage, bench);
+                let Job { stage, parked_on, .. } = self.store.job(job.id)?;
+                (job.stage, job.parked_on) = (stage, parked_on);
             }
         }
         if job.subject.is_some() && self.settings.failure_dir.is_some() {
-            self.tx.owe_copy(job.id, true)?;
+            self.store.owe_copy(job.id, true)?;
         }
         self.conclude(job, Stage::Failed)?;
         Ok(self.cancel_dependents(job)?.len())
@@ -100,23 +100,23 @@ impl Step<'_> {
     /// Gives a job its last stage, lets go of what it no longer needs, and lets its source move on.
     pub(crate) fn conclude(&mut self, job: &mut Job, stage: Stage) -> Result<()> {
         let was_unfinished = !job.stage.is_finished();
-        self.shift(job, |step, job| {
+        self.shift(job, |tx, job| {
             job.stage = stage;
-            job.finished_at.get_or_insert(step.now);
+            job.finished_at.get_or_insert(tx.now);
             job.caller = None;
             // A dependent that returns is still delayed, expiring or paused, and still has its key.
             if !job.is_revivable() {
                 (job.key, job.fingerprint) = (None, None);
                 (job.not_before, job.expires_at) = (None, None);
-                step.tx.remove_pause(Scope::Job, "", job.id)?;
+                tx.store.remove_pause(Scope::Job, "", job.id)?;
             }
             let unneeded =
                 if job.is_replayable() { [None, None] } else { [job.environment.take(), job.overrides.take()] };
-            unneeded.into_iter().flatten().try_for_each(|id| step.tx.add_environment_users(id, -1))
+            unneeded.into_iter().flatten().try_for_each(|id| tx.store.add_environment_users(id, -1))
         })?;
         self.release_payload(job)?;
         if job.is_firing() && !job.is_replayable() {
-            self.tx.forget_firing(job.id)?;
+            self.store.forget_firing(job.id)?;
         }
         self.notify(job.id);
         if was_unfinished {
@@ -127,8 +127,12 @@ impl Step<'_> {
 
     /// Lets the payload go if the job will never run again and no copy of it is owed.
     pub(crate) fn release_payload(&mut self, job: &mut Job) -> Result<()> {
-        if job.payload.is_some() && job.stage.is_finished() && !job.is_replayable() && !self.tx.is_copy_owed(job.id)? {
-            self.garbage.extend(self.tx.release_payload(job)?);
+        if job.payload.is_some()
+            && job.stage.is_finished()
+            && !job.is_replayable()
+            && !self.store.is_copy_owed(job.id)?
+        {
+            self.garbage.extend(self.store.release_payload(job)?);
         }
         Ok(())
     }
@@ -136,8 +140,8 @@ impl Step<'_> {
     /// Ends the hold that this job's failure put on its source, if there is one.
     pub(crate) fn lift_hold(&mut self, job: JobId, source: Option<&str>) -> Result<()> {
         let Some(source) = source else { return Ok(()) };
-        let source = self.tx.resolve_source(source.into())?;
-        if self.tx.remove_pause(Scope::Failure, &source, job)? {
+        let source = self.store.resolve_source(source.into())?;
+        if self.store.remove_pause(Scope::Failure, &source, job)? {
             self.settle_source(&source)?;
         }
         Ok(())

@@ -1,9 +1,9 @@
 //! Who may take a padlock, and who is woken when that changes.
 //!
-//! An eligible job stands in the line of each thing that it needs. If it must wait it is also parked on the *bench* of
-//! one of those lines. The invariant is that on every bench, the first job of each lane is ready if it fits that line.
-//! Whenever a job leaves a line or a bench, that first job is looked at again, so a wake-up is handed on one job at a
-//! time and no step touches a whole line. Benches are kept by lane so that a job that its lane's cap holds back
+//! An eligible job stands in the line of each thing that it needs. If it must wait it is also parked on the *wait list* of
+//! one of those lines. The invariant is that on every wait list, the first job of each lane is ready if it fits that line.
+//! Whenever a job leaves a line or a wait list, that first job is looked at again, so a wake-up is handed on one job at a
+//! time and no transaction touches a whole line. Wait lists are kept by lane so that a job that its lane's cap holds back
 //! swallows no other lane's wake-up.
 //!
 //! Shared and counted padlocks admit many jobs at once. `counted` and `groups` keep their cost as low as a plain one's.
@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use crate::model::{Job, JobId, Lane, Line, Mode, Need, Result, Span, Stage, Turn};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// A holder or an earlier waiter that keeps a job from a line.
 pub struct Obstacle {
@@ -21,7 +21,7 @@ pub struct Obstacle {
     pub turn: Turn,
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Makes an eligible job ready or parks it. The caller stores it.
     pub(crate) fn line_up(&self, job: &mut Job) -> Result<()> {
         let lines = job.lines();
@@ -35,8 +35,8 @@ impl Step<'_> {
         lines.iter().try_for_each(|need| self.join_line(need, job.turn))?;
         match obstacle {
             Some(obstacle) => {
-                let bench = self.best_bench(job, &lines, obstacle.line)?;
-                self.put_on_bench(job, &lines, bench)
+                let wait_list = self.best_wait_list(job, &lines, obstacle.line)?;
+                self.put_on_wait_list(job, &lines, wait_list)
             }
             None => self.make_ready(job, &lines),
         }
@@ -47,9 +47,9 @@ impl Step<'_> {
     fn make_ready(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
         let crowd_lines = self.crowd_lines(lines)?;
         job.stage = Stage::Ready;
-        job.bench = crowd_lines.first().cloned();
-        if let Some(bench) = &job.bench
-            && let Some((lane, turn, Stage::Ready)) = self.tx.next_waiter(bench, job.lane as u8)?
+        job.parked_on = crowd_lines.first().cloned();
+        if let Some(wait_list) = &job.parked_on
+            && let Some((lane, turn, Stage::Ready)) = self.store.next_waiter(wait_list, job.lane as u8)?
             && lane == job.lane
             && turn < job.turn
         {
@@ -58,15 +58,15 @@ impl Step<'_> {
         self.join_group(job, &crowd_lines)
     }
 
-    fn put_on_bench(&self, job: &mut Job, lines: &[Need], bench: Line) -> Result<()> {
+    fn put_on_wait_list(&self, job: &mut Job, lines: &[Need], wait_list: Line) -> Result<()> {
         job.stage = Stage::Parked;
-        job.bench = Some(bench);
+        job.parked_on = Some(wait_list);
         self.join_group(job, &self.crowd_lines(lines)?)
     }
 
     /// Where a job that `blocked` stops should wait. A line that lets one job through at a time is best, if one of
-    /// those stops it too: any other would wake its whole bench, only for a claim to park each job again.
-    fn best_bench(&self, job: &Job, lines: &[Need], blocked: Line) -> Result<Line> {
+    /// those stops it too: any other would wake its whole wait list, only for a claim to park each job again.
+    fn best_wait_list(&self, job: &Job, lines: &[Need], blocked: Line) -> Result<Line> {
         if !lines.iter().any(|need| need.line == blocked && self.admits_many(need)) {
             return Ok(blocked);
         }
@@ -91,7 +91,7 @@ impl Step<'_> {
     /// Brings the lines up to date after the configuration has changed.
     pub(crate) fn apply_capacities(&self) -> Result<()> {
         // A padlock that the configuration no longer names may still have a cutoff.
-        let mut lines = BTreeSet::from_iter(self.tx.lines_with_cutoffs()?);
+        let mut lines = BTreeSet::from_iter(self.store.lines_with_cutoffs()?);
         lines.extend(self.settings.locks.keys().map(|name| Line::padlock(name)));
         for line in &lines {
             self.move_cutoff_to_capacity(line)?;
@@ -101,7 +101,7 @@ impl Step<'_> {
     }
 
     /// Takes a job out of the lines that it waits in or holds, and returns them.
-    pub(crate) fn step_out(&self, job: &mut Job) -> Result<Vec<Need>> {
+    pub(crate) fn leave_lines(&self, job: &mut Job) -> Result<Vec<Need>> {
         let turn = match job.stage {
             Stage::Ready | Stage::Parked => job.turn,
             Stage::Running => Turn::holding(job.id),
@@ -110,12 +110,12 @@ impl Step<'_> {
         let lines = job.lines();
         lines.iter().try_for_each(|need| self.leave_line(need, turn))?;
         self.hand_over_group(job)?;
-        job.bench = None;
+        job.parked_on = None;
         Ok(lines)
     }
 
     fn join_line(&self, need: &Need, turn: Turn) -> Result<()> {
-        self.tx.join_line(need, turn)?;
+        self.store.join_line(need, turn)?;
         if self.is_unit_of_counted(need) {
             self.count_taker_in(&need.line, turn)?;
         }
@@ -123,7 +123,7 @@ impl Step<'_> {
     }
 
     fn leave_line(&self, need: &Need, turn: Turn) -> Result<()> {
-        self.tx.leave_line(need, turn)?;
+        self.store.leave_line(need, turn)?;
         if self.is_unit_of_counted(need) {
             self.count_taker_out(&need.line, turn)?;
         }
@@ -133,35 +133,35 @@ impl Step<'_> {
     /// Parks a ready job that this line stops.
     pub(crate) fn park(&mut self, job: &mut Job, line: Line) -> Result<()> {
         let was = (job.stage, job.lane);
-        let left = job.bench.clone();
+        let left = job.parked_on.clone();
         let lines = job.lines();
-        let bench = self.best_bench(job, &lines, line)?;
-        if self.leads_group_in(job, &bench)? {
+        let wait_list = self.best_wait_list(job, &lines, line)?;
+        if self.leads_group_in(job, &wait_list)? {
             job.stage = Stage::Parked;
-            job.bench = Some(bench);
+            job.parked_on = Some(wait_list);
         } else {
             self.hand_over_group(job)?;
-            self.put_on_bench(job, &lines, bench)?;
+            self.put_on_wait_list(job, &lines, wait_list)?;
         }
-        self.tx.update_job(job, was)?;
+        self.store.update_job(job, was)?;
         if let Some(left) = left {
             self.wake(&left)?;
         }
         Ok(())
     }
 
-    /// Restores the invariant for one line's bench.
+    /// Restores the invariant for one line's wait list.
     pub(crate) fn wake(&self, line: &Line) -> Result<()> {
         let mut from = 0;
-        while Lane::VARIANTS[from..].iter().any(|&lane| self.tx.count(Stage::Parked, lane) > 0)
-            && let Some((lane, turn, stage)) = self.tx.next_waiter(line, from as u8)?
+        while Lane::VARIANTS[from..].iter().any(|&lane| self.store.count(Stage::Parked, lane) > 0)
+            && let Some((lane, turn, stage)) = self.store.next_waiter(line, from as u8)?
         {
             from = lane as usize + 1;
             if stage == Stage::Parked {
-                let is_shared = line.padlock_name().is_some() && self.tx.is_in_line(line, Mode::Shared, turn)?;
+                let is_shared = line.padlock_name().is_some() && self.store.is_in_line(line, Mode::Shared, turn)?;
                 let mode = if is_shared { Mode::Shared } else { Mode::Exclusive };
                 if self.conflict(line, mode, turn)?.is_none() {
-                    self.tx.wake_job(turn.job(), lane)?;
+                    self.store.wake_job(turn.job(), lane)?;
                 }
             }
         }
@@ -185,26 +185,26 @@ impl Step<'_> {
         // A nested `run` ignores all waiters: they may be waiting for the job that it is in.
         let turn = if turn.priority() == Turn::NESTED { Turn::FIRST_WAITER } else { turn };
         let has_unit = mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)?;
-        let taker = if has_unit { None } else { self.tx.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
+        let taker = if has_unit { None } else { self.store.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
         if mode == Mode::Shared || line.padlock_name().is_none() || taker.is_some_and(Turn::is_holding) {
             return Ok(taker);
         }
-        Ok(self.tx.ahead_in_line(line, Mode::Shared, turn, 1)?.into_iter().chain(taker).min())
+        Ok(self.store.ahead_in_line(line, Mode::Shared, turn, 1)?.into_iter().chain(taker).min())
     }
 
     /// The job on whose account this one cannot take the instance mutex. What stops it stops every later job too.
     pub(crate) fn instance_obstacle(&self, job: &Job) -> Result<Option<JobId>> {
-        if job.host.is_some() {
+        if job.enclosing_job.is_some() {
             return Ok(None);
         }
         let exclusive = self.conflict(&Line::instance(), Mode::Shared, job.turn)?.map(Turn::job);
         if exclusive.is_some() || !job.is_exclusive() {
             return Ok(exclusive);
         }
-        if let Some(running) = self.tx.running()?.first() {
+        if let Some(running) = self.store.running()?.first() {
             return Ok(Some(running.job));
         }
         // With nothing running, the earliest eligible job fits all its lines, so it is among the ready ones.
-        Ok(self.tx.first_ready(Lane::VARIANTS)?.filter(|first| *first < job.turn).map(Turn::job))
+        Ok(self.store.first_ready(Lane::VARIANTS)?.filter(|first| *first < job.turn).map(Turn::job))
     }
 }

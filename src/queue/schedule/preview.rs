@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::round::Claimant;
 use super::task::Task;
 use crate::model::{Change, Error, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::{PayloadSource, Tally};
 
 /// What a preview printed, or why it failed.
@@ -19,7 +19,7 @@ pub struct PreviewResult {
 /// How far previews may run ahead of the earliest that is not done.
 const WINDOW: usize = 64;
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Works out again what a message's handler gives it. The job is in no line, and the caller stores it.
     pub(crate) fn bind(&self, job: &mut Job) -> Result<()> {
         let Some(subject) = &job.subject else { return Ok(()) };
@@ -27,7 +27,7 @@ impl Step<'_> {
         job.needs.retain(|need| !need.derived);
         job.preview = handler.and_then(|handler| handler.preview.as_ref()).map(|_| Preview::Wanted { failures: 0 });
         let Some(handler) = handler else { return Ok(()) };
-        let payload = self.tx.payload(job)?.unwrap_or(PayloadSource::of_bytes(Vec::new()));
+        let payload = self.store.payload(job)?.unwrap_or(PayloadSource::of_bytes(Vec::new()));
         // If the payload is damaged or does not fit the handler, that fails the job when it is started.
         match payload.open_unverified().and_then(|file| handler.needs(&handler.fields(file)?)) {
             Ok(needs) => job.needs.extend(needs),
@@ -40,13 +40,13 @@ impl Step<'_> {
     /// The next jobs for this dispatcher to preview, each with the version of the configuration.
     pub(crate) fn wanted_previews(&self, claimant: &Claimant<'_>, most: usize) -> Result<Vec<(Task, i64)>> {
         let mut tasks = Vec::new();
-        for turn in self.tx.first_pending([Stage::Previewing], Lane::VARIANTS, WINDOW)? {
+        for turn in self.store.first_pending([Stage::Previewing], Lane::VARIANTS, WINDOW)? {
             // A preview runs in the dispatcher's environment, as its message does.
             let is_allowed = claimant.wanted.is_none_or(|wanted| wanted.borrow().is_own(turn.job()));
             if is_allowed && tasks.len() < most && !claimant.previewing.contains(&turn.job()) {
-                let job = self.tx.job(turn.job())?;
+                let job = self.store.job(turn.job())?;
                 if job.preview != Some(Preview::Done) {
-                    tasks.push((self.task(job)?, self.tx.tally(Tally::SettingsVersion)));
+                    tasks.push((self.task(job)?, self.store.tally(Tally::SettingsVersion)));
                 }
             }
         }
@@ -54,8 +54,8 @@ impl Step<'_> {
     }
 
     pub(crate) fn record_preview(&mut self, result: &PreviewResult) -> Result<()> {
-        let job = self.tx.find_job(result.job)?.filter(|job| job.stage.is_pending());
-        let Some(mut job) = job.filter(|_| result.version == self.tx.tally(Tally::SettingsVersion)) else {
+        let job = self.store.find_job(result.job)?.filter(|job| job.stage.is_pending());
+        let Some(mut job) = job.filter(|_| result.version == self.store.tally(Tally::SettingsVersion)) else {
             return Ok(());
         };
         let Some(Preview::Wanted { failures }) = job.preview else { return Ok(()) };
@@ -92,8 +92,8 @@ impl Step<'_> {
     /// Lets previewed jobs into their lines, in start order. One that went ahead of an earlier job whose
     /// padlocks are not known yet could take one of them first.
     pub(crate) fn release_previewed(&mut self) -> Result<()> {
-        while let Some(turn) = self.tx.first_pending([Stage::Previewing], Lane::VARIANTS, 1)?.pop() {
-            let mut job = self.tx.job(turn.job())?;
+        while let Some(turn) = self.store.first_pending([Stage::Previewing], Lane::VARIANTS, 1)?.pop() {
+            let mut job = self.store.job(turn.job())?;
             if job.preview.take() != Some(Preview::Done) {
                 break;
             }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::queue::upkeep::orphans::describe_doubt;
 
 /// What a pending job waits for.
@@ -38,7 +38,7 @@ pub struct Reason {
     pub text: String,
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// This goes by the facts and not by the stage, which is stale while no dispatcher moves it on.
     pub(crate) fn reason(&self, job: &Job) -> Result<Reason> {
         let (kind, text) = match self.reason_outside_lines(job)? {
@@ -76,7 +76,7 @@ impl Step<'_> {
         }
         if let (Some(earlier), Some(source)) = (self.predecessor(job)?, &job.source) {
             let first =
-                self.tx.in_source(source, job.turn.priority_start()..=job.turn, 1)?.pop().map(|turn| turn.job());
+                self.store.in_source(source, job.turn.priority_start()..=job.turn, 1)?.pop().map(|turn| turn.job());
             let first = first
                 .filter(|first| *first != earlier)
                 .map(|first| format!("; job {first} is first"))
@@ -94,10 +94,10 @@ impl Step<'_> {
 
     /// What to add about a job that is waited for, if that may have ended without padq being able to tell.
     fn doubt_remark(&self, job: JobId) -> Result<String> {
-        if self.tx.owner_of(job)?.is_none_or(|owner| self.queue.presence.is_alive(owner)) {
+        if self.store.owner_of(job)?.is_none_or(|owner| self.queue.presence.is_alive(owner)) {
             return Ok(String::new());
         }
-        let doubt = self.tx.running_attempt(job)?.and_then(|running| self.doubt_about(&running));
+        let doubt = self.store.running_attempt(job)?.and_then(|running| self.doubt_about(&running));
         Ok(doubt.map(|doubt| format!("; {}", describe_doubt(job, doubt))).unwrap_or_default())
     }
 
@@ -126,7 +126,7 @@ impl Step<'_> {
             lane if !self.queue.is_served(job.id, lane) => {
                 "waiting for a slot (no dispatcher is live; run `padq drain`)".into()
             }
-            _ => format!("waiting for a slot ({} in use)", self.tx.count_in([Stage::Running], &Lane::DISPATCHED)),
+            _ => format!("waiting for a slot ({} in use)", self.store.count_in([Stage::Running], &Lane::DISPATCHED)),
         };
         Ok((WaitingFor::Slot, text))
     }

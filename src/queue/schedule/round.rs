@@ -9,9 +9,9 @@ use super::preview::PreviewResult;
 use super::task::Task;
 use super::wanted::Wanted;
 use crate::model::{Ending, Event, JobId, Lane, Result, Running, Stage, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
 /// How an attempt ended.
@@ -36,7 +36,7 @@ pub struct Claimant<'a> {
     /// The previews that it has under way.
     pub previewing: &'a [JobId],
     /// The running jobs that it cannot wait for: those inside which it runs, and those that may have ended unseen.
-    pub hosts: &'a [JobId],
+    pub enclosing_jobs: &'a [JobId],
     /// It takes on only the quanta that have ended, and the jobs whose outage wait has, by this.
     pub horizon: Time,
 }
@@ -51,10 +51,10 @@ pub struct Round {
     pub next_timer: Option<Time>,
     pub outlook: Outlook,
     /// Whether the queue depends on processes whose death would ring no bell.
-    pub has_strangers: bool,
+    pub must_poll: bool,
     pub owes_copies: bool,
     pub has_ready: bool,
-    /// Whether this round took the duty of running previews, or had it already.
+    /// Whether this round took the activity of running previews, or had it already.
     pub may_preview: bool,
     /// The jobs of its lanes that are unfinished and not put off to later.
     pub left: u64,
@@ -67,15 +67,15 @@ impl Queue {
         previews: &[PreviewResult],
         claimant: &Claimant<'_>,
     ) -> Result<Round> {
-        let rule = |step: &mut Step<'_>| step.round(reports, previews, claimant);
+        let rule = |tx: &mut Transaction<'_>| tx.round(reports, previews, claimant);
         if reports.is_empty() { self.write_if_needed(rule) } else { self.write(rule) }
     }
 
     /// The least of a round, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
     pub(crate) fn record(&self, reports: &[Report], previewing: &[JobId]) -> Result<Vec<JobId>> {
-        self.write_if_needed(|step| {
-            reports.iter().try_for_each(|report| step.finish(report))?;
-            step.to_stop(&step.tx.running()?, previewing)
+        self.write_if_needed(|tx| {
+            reports.iter().try_for_each(|report| tx.finish(report))?;
+            tx.to_stop(&tx.store.running()?, previewing)
         })
     }
 
@@ -88,12 +88,12 @@ impl Queue {
         unless_running: bool,
     ) -> Result<bool> {
         let begin = || {
-            if unless_running && self.presence.others_do(Duty::ClaimingAll) {
+            if unless_running && self.presence.others_do(Activity::ClaimingAll) {
                 return Ok(false);
             }
             self.shown_limit.set(0);
             self.show_limit(limit)?;
-            self.presence.share(Duty::Dispatching(self.presence.token()))?;
+            self.presence.share(Activity::Dispatching(self.presence.token()))?;
             self.show_lanes(lanes).map(|()| true)
         };
         // The write lock settles which of two that start together is first.
@@ -101,23 +101,27 @@ impl Queue {
     }
 
     pub(crate) fn show_lanes(&self, lanes: &[Lane]) -> Result<()> {
-        self.presence.give_up(Duty::Resting(self.presence.token()));
-        let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Duty::ClaimingAll);
-        lanes.iter().map(|&lane| Duty::Claiming(lane)).chain(all).try_for_each(|duty| self.presence.share(duty))
+        self.presence.give_up(Activity::Resting(self.presence.token()));
+        let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Activity::ClaimingAll);
+        lanes
+            .iter()
+            .map(|&lane| Activity::Claiming(lane))
+            .chain(all)
+            .try_for_each(|activity| self.presence.share(activity))
     }
 
     /// Lets others see this dispatcher's limit, which may follow the configuration.
     pub(crate) fn show_limit(&self, limit: Option<NonZeroU32>) -> Result<()> {
         let limit = self.settings().slots(limit);
         if self.shown_limit.get() != limit {
-            self.presence.share(Duty::Filling(limit))?;
-            self.presence.give_up(Duty::Filling(self.shown_limit.replace(limit)));
+            self.presence.share(Activity::Filling(limit))?;
+            self.presence.give_up(Activity::Filling(self.shown_limit.replace(limit)));
         }
         Ok(())
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     fn round(&mut self, reports: &[Report], previews: &[PreviewResult], claimant: &Claimant<'_>) -> Result<Round> {
         reports.iter().try_for_each(|report| self.finish(report))?;
         previews.iter().try_for_each(|result| self.record_preview(result))?;
@@ -125,7 +129,7 @@ impl Step<'_> {
         let mut has_more = !self.catch_up(claimant.horizon)?;
         self.release_previewed()?;
 
-        let mut running = self.tx.running()?;
+        let mut running = self.store.running()?;
         let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
         if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
             if claimant.wanted.is_none() {
@@ -133,7 +137,7 @@ impl Step<'_> {
             }
             let claims = self.claim(claimant, &mut running)?;
             (round.claims, has_more) = (claims.started, claims.has_more);
-            round.may_preview = self.tx.has(Stage::Previewing) && self.queue.presence.take(Duty::Previewing);
+            round.may_preview = self.store.has(Stage::Previewing) && self.queue.presence.take(Activity::Previewing);
             if round.may_preview {
                 let limit = self.settings.slots(claimant.limit) as usize;
                 let most = limit.saturating_sub(claimant.previewing.len());
@@ -143,7 +147,7 @@ impl Step<'_> {
         }
 
         let me = self.queue.presence.token();
-        let slots_in_use = self.tx.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
+        let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
         self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
         round.to_stop = self.to_stop(&running, claimant.previewing)?;
         round.next_timer = if has_more {
@@ -151,11 +155,11 @@ impl Step<'_> {
         } else {
             self.next_timer(claimant.horizon)?.into_iter().chain(round.next_timer).min()
         };
-        round.has_strangers = running.iter().any(|attempt| attempt.owner != me)
-            || self.tx.has(Stage::Parked)
-            || self.tx.has(Stage::Ready);
-        round.has_ready = self.tx.count_in([Stage::Ready], claimant.lanes) > 0;
-        round.owes_copies = self.tx.tally(Tally::Copies) > 0;
+        round.must_poll = running.iter().any(|attempt| attempt.owner != me)
+            || self.store.has(Stage::Parked)
+            || self.store.has(Stage::Ready);
+        round.has_ready = self.store.count_in([Stage::Ready], claimant.lanes) > 0;
+        round.owes_copies = self.store.tally(Tally::Copies) > 0;
         let expected = [
             Stage::Ready,
             Stage::Parked,
@@ -165,7 +169,7 @@ impl Step<'_> {
             Stage::Cooling,
             Stage::Running,
         ];
-        round.left = self.tx.count_in(expected, claimant.lanes);
+        round.left = self.store.count_in(expected, claimant.lanes);
         if !has_more && running.iter().all(|attempt| attempt.owner != me) {
             round.outlook = self.outlook(claimant, &running)?;
         }
@@ -177,7 +181,7 @@ impl Step<'_> {
         let requested = running.iter().filter(|attempt| attempt.owner == me && attempt.stop_requested);
         let mut jobs: Vec<JobId> = requested.map(|attempt| attempt.job).collect();
         for &job in previewing {
-            if !self.tx.stage_of(job)?.is_some_and(Stage::is_pending) {
+            if !self.store.stage_of(job)?.is_some_and(Stage::is_pending) {
                 jobs.push(job);
             }
         }
@@ -196,7 +200,7 @@ impl Default for Claimant<'_> {
             fail_fast: false,
             wanted: None,
             previewing: &[],
-            hosts: &[],
+            enclosing_jobs: &[],
             horizon: Time::NEVER,
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::model::{
     Argv, Environment, EnvironmentId, Error, Firing, Handler, IoContext, Job, JobId, Result, Settings, Unit,
 };
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::PayloadSource;
 
 /// All that is needed to run a job, taken out of the database so that no transaction is open meanwhile.
@@ -24,14 +24,14 @@ pub struct Task {
 
 const ENVIRONMENTS_CACHED: usize = 8;
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn task(&self, job: Job) -> Result<Task> {
-        let firing = if job.is_firing() { self.tx.firing(job.id)? } else { None };
+        let firing = if job.is_firing() { self.store.firing(job.id)? } else { None };
         let events = firing.map(|firing| PayloadSource::Events { queue: self.queue.path().into(), firing });
         let (inherited, overrides) = (self.environment(job.environment)?, self.environment(job.overrides)?);
         let is_damaged =
             inherited.is_some() != job.environment.is_some() || overrides.is_some() != job.overrides.is_some();
-        let payload = events.or(self.tx.payload(&job)?);
+        let payload = events.or(self.store.payload(&job)?);
         Ok(Task { payload, inherited, overrides, is_damaged, units: Vec::new(), settings: self.settings.clone(), job })
     }
 
@@ -42,7 +42,7 @@ impl Step<'_> {
         if let Some((_, environment)) = cache.iter().find(|(cached, _)| *cached == id) {
             return Ok(Some(environment.clone()));
         }
-        let Some(environment) = self.tx.environment(id)?.map(Arc::new) else { return Ok(None) };
+        let Some(environment) = self.store.environment(id)?.map(Arc::new) else { return Ok(None) };
         cache.truncate(ENVIRONMENTS_CACHED - 1);
         cache.insert(0, (id, environment.clone()));
         Ok(Some(environment))

@@ -6,11 +6,11 @@
 use std::time::{Duration, Instant};
 
 use crate::model::{Event, JobEvent, JobId, Result, Time, Token};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
-const TAKEN_PER_STEP: usize = 1000;
+const TAKEN_PER_TRANSACTION: usize = 1000;
 
 /// Tells the queue which failures a drain has shown. That takes a commit, so it is done once a second at most.
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Receipts {
     /// If this fails, the next drain reports those failures again.
     pub fn send(&mut self, queue: &Queue) {
         if let Some(until) = self.shown_until.take() {
-            let _ = queue.write(|step| step.tx.forget_unreported_of(queue.presence.token(), until));
+            let _ = queue.write(|tx| tx.store.forget_unreported_of(queue.presence.token(), until));
             self.last_sent = Some(Instant::now());
         }
     }
@@ -55,27 +55,27 @@ impl Queue {
         };
         let is_left_to_us = |job, its_reporter: Option<Token>| {
             let has_reporter = its_reporter.is_some_and(|other| self.presence.is_alive(other));
-            !has_reporter && !self.presence.others_do(Duty::Awaiting(job))
+            !has_reporter && !self.presence.others_do(Activity::Awaiting(job))
         };
-        let events =
-            self.write_if_needed(|step| step.tx.take_unreported(reporter, step.now, TAKEN_PER_STEP, is_left_to_us))?;
-        let has_more = events.len() == TAKEN_PER_STEP;
+        let events = self
+            .write_if_needed(|tx| tx.store.take_unreported(reporter, tx.now, TAKEN_PER_TRANSACTION, is_left_to_us))?;
+        let has_more = events.len() == TAKEN_PER_TRANSACTION;
         Ok((events, has_more))
     }
 
     /// For a waiter that has told its caller how these jobs ended. If this fails, a drain reports them too.
     pub(crate) fn note_reported(&self, ids: &[JobId]) {
         if !ids.is_empty() {
-            let _ = self.write_if_needed(|step| ids.iter().try_for_each(|&id| step.tx.forget_unreported(id)));
+            let _ = self.write_if_needed(|tx| ids.iter().try_for_each(|&id| tx.store.forget_unreported(id)));
         }
     }
 }
 
-impl Step<'_> {
-    /// Adds an event that may be a failure to what this step tells.
+impl Transaction<'_> {
+    /// Adds an event that may be a failure to what this transaction tells.
     pub(crate) fn tell(&mut self, event: JobEvent) -> Result<()> {
         if event.is_failure() {
-            self.tx.add_unreported(&event, self.queue.reporter.get())?;
+            self.store.add_unreported(&event, self.queue.reporter.get())?;
         }
         self.events.push(Event::Job(event));
         Ok(())

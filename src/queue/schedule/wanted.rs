@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Event, Job, JobId, Lane, Preview, Result, Stage, Turn};
-use crate::presence::Duty;
-use crate::queue::transaction::Step;
+use crate::presence::Activity;
+use crate::queue::transaction::Transaction;
 
 /// What such a dispatcher remembers from round to round, so that no round looks at all its jobs.
 pub struct Wanted {
@@ -31,7 +31,7 @@ pub(crate) struct Explored {
 }
 
 const EXPLORED_IN_TURN: usize = 32;
-const EXPLORED_PER_STEP: usize = 2000;
+const EXPLORED_PER_TRANSACTION: usize = 2000;
 /// How many runs of unrelated ready jobs a claim skips. Jobs behind more than that are found by exploring.
 const RUNS_SKIPPED: usize = 64;
 
@@ -67,14 +67,14 @@ impl Wanted {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// The first ready job that this dispatcher may start.
     pub(crate) fn first_wanted(&self, wanted: &Wanted, lanes: &[Lane]) -> Result<Option<Job>> {
         let mut from = Turn::FIRST;
         for _ in 0..RUNS_SKIPPED {
-            let Some(turn) = self.tx.next_ready(lanes, from)? else { break };
+            let Some(turn) = self.store.next_ready(lanes, from)? else { break };
             if wanted.open.contains(&turn.job()) || wanted.is_own(turn.job()) {
-                let job = self.tx.job(turn.job())?;
+                let job = self.store.job(turn.job())?;
                 if self.may_start(wanted, &job) {
                     return Ok(Some(job));
                 }
@@ -92,21 +92,21 @@ impl Step<'_> {
             return true;
         }
         // One whose own waiter has a dispatcher is left to that, or this waiter would have to stay for it.
-        job.has_own_environment() && !self.queue.presence.others_do(Duty::Serving(job.id))
+        job.has_own_environment() && !self.queue.presence.others_do(Activity::Serving(job.id))
     }
 
     /// Finds more of what is in the way of the open jobs.
     pub(crate) fn explore(&mut self, wanted: &mut Wanted) -> Result<Explored> {
-        let needed = self.queue.presence.jobs_with(Duty::Needed);
+        let needed = self.queue.presence.jobs_with(Activity::Needed);
         if !needed.is_empty() && self.is_awaited_by_wanted_job(wanted)? {
             needed.into_iter().for_each(|child| wanted.add(child));
         }
         let mut jobs = self.first_open_pending(wanted)?;
         jobs.extend(wanted.next_in_turn());
         let mut explored = Explored::default();
-        for _ in 0..EXPLORED_PER_STEP {
+        for _ in 0..EXPLORED_PER_TRANSACTION {
             let Some(id) = jobs.pop().or_else(|| wanted.unexplored.pop()) else { break };
-            let job = self.tx.find_job(id)?;
+            let job = self.store.find_job(id)?;
             let Some(job) = job.filter(|job| !job.stage.is_finished()) else { continue };
             let blockers = self.in_way_of(&job)?;
             if blockers.is_empty() && job.stage.is_eligible() && self.may_start(wanted, &job) {
@@ -124,15 +124,15 @@ impl Step<'_> {
 
     /// Whether a running job that is wanted, or in the way, has called padq to wait for another.
     fn is_awaited_by_wanted_job(&self, wanted: &Wanted) -> Result<bool> {
-        let is_stalled = |job| wanted.open.contains(&job) && self.queue.presence.others_do(Duty::Stalling(job));
-        Ok(self.tx.running()?.iter().any(|running| is_stalled(running.job)))
+        let is_stalled = |job| wanted.open.contains(&job) && self.queue.presence.others_do(Activity::Stalling(job));
+        Ok(self.store.running()?.iter().any(|running| is_stalled(running.job)))
     }
 
     /// This also forgets the finished jobs that it passes.
     fn first_open_pending(&self, wanted: &mut Wanted) -> Result<Vec<JobId>> {
         let (mut pending, mut finished) = (Vec::new(), Vec::new());
         for &id in &wanted.open {
-            match self.tx.stage_of(id)? {
+            match self.store.stage_of(id)? {
                 Some(Stage::Running) => {}
                 Some(stage) if stage.is_pending() => pending.push(id),
                 _ => finished.push(id),
@@ -160,7 +160,7 @@ impl Step<'_> {
             blockers.extend(self.instance_obstacle(job)?);
         }
         if job.stage == Stage::Previewing && job.preview == Some(Preview::Done) {
-            blockers.extend(self.tx.first_pending([Stage::Previewing], &Lane::DISPATCHED, 1)?.pop().map(Turn::job));
+            blockers.extend(self.store.first_pending([Stage::Previewing], &Lane::DISPATCHED, 1)?.pop().map(Turn::job));
         }
         Ok(blockers)
     }

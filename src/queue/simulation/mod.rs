@@ -176,7 +176,7 @@ impl Both {
                 let job = self.pick(index, |job| job.state == State::Running)?;
                 let attempt = self.queue.attempts_started(id(job)).unwrap();
                 self.queue
-                    .end_turn(&Report { job: id(job), attempt, ending: Ending::exited((!has_succeeded).into()) })
+                    .finish_own(&Report { job: id(job), attempt, ending: Ending::exited((!has_succeeded).into()) })
                     .unwrap();
                 self.reference.finish(job, has_succeeded);
             }
@@ -222,10 +222,10 @@ impl Both {
     }
 
     fn compare(&self) {
-        let stored = self.queue.read(|step| {
-            let (findings, _) = step.examine()?;
+        let stored = self.queue.read(|tx| {
+            let (findings, _) = tx.examine()?;
             assert_eq!(findings, [""; 0]);
-            (0..self.reference.jobs.len()).map(|job| Ok(step.tx.job(id(job))?.stage.state())).collect()
+            (0..self.reference.jobs.len()).map(|job| Ok(tx.store.job(id(job))?.stage.state())).collect()
         });
         assert_eq!(stored.ok(), Some(self.reference.jobs.iter().map(|job| job.state).collect::<Vec<_>>()));
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::model::{Result, limits};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::queue::Queue;
 
 impl Queue {
@@ -13,10 +13,10 @@ impl Queue {
     pub fn backup(&self, target: impl AsRef<Path>) -> Result<()> {
         limits::check_file_name(target.as_ref())?;
         // From here on, payload files and inbox files are left in place, since the copy may still need them.
-        self.presence.share(Duty::BackingUp)?;
+        self.presence.share(Activity::BackingUp)?;
         self.raise_flag();
         let copied = self.store.copy_to(target.as_ref());
-        self.presence.give_up(Duty::BackingUp);
+        self.presence.give_up(Activity::BackingUp);
         copied.and(self.sweep())
     }
 }

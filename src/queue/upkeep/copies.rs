@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use crate::model::{Error, Event, JobId, Result, Token};
 use crate::process::crash_point;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::{Files, PayloadSource};
 
 /// The files that one job is owed.
@@ -18,7 +18,7 @@ struct Owed {
     files: Vec<(PathBuf, PayloadSource)>,
 }
 
-const COPIED_PER_STEP: usize = 64;
+const COPIED_PER_TRANSACTION: usize = 64;
 
 impl Queue {
     /// Makes the copies that jobs from `from` on are owed. Says whether all were made; a failure becomes a warning.
@@ -46,11 +46,11 @@ impl Queue {
 
     fn make_copies_of_kind(&self, from: JobId, is_failure: bool) -> Result<()> {
         loop {
-            let owed: Vec<Owed> = self.read(|step| {
-                step.tx
-                    .owed_copies(is_failure, from, COPIED_PER_STEP)?
+            let owed: Vec<Owed> = self.read(|tx| {
+                tx.store
+                    .owed_copies(is_failure, from, COPIED_PER_TRANSACTION)?
                     .into_iter()
-                    .map(|job| step.owed(job, is_failure))
+                    .map(|job| tx.owed(job, is_failure))
                     .collect()
             })?;
             if owed.is_empty() {
@@ -61,9 +61,9 @@ impl Queue {
             for owed in &owed {
                 done.push((owed.job, self.write_copy(owed)?));
             }
-            self.write(|step| {
+            self.write(|tx| {
                 for (job, unreadable) in done {
-                    step.settle_copy(job, is_failure, unreadable)?;
+                    tx.settle_copy(job, is_failure, unreadable)?;
                 }
                 Ok(())
             })?;
@@ -85,14 +85,14 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     fn settle_copy(&mut self, id: JobId, is_failure: bool, unreadable: Option<Error>) -> Result<()> {
         // If it is no longer owed, another process has made the copy and may rightly have deleted the payload.
-        let was_owed = self.tx.settle_copy(id, is_failure)?;
+        let was_owed = self.store.settle_copy(id, is_failure)?;
         if was_owed && let Some(error) = unreadable {
             self.events.push(Event::Warning { message: format!("the payload of job {id} was not copied: {error}") });
         }
-        if let Some(mut job) = self.tx.find_job(id)? {
+        if let Some(mut job) = self.store.find_job(id)? {
             self.release_payload(&mut job)?;
         }
         Ok(())
@@ -102,12 +102,12 @@ impl Step<'_> {
         let folder = if is_failure { &self.settings.failure_dir } else { &self.settings.copy_dir };
         let Some(folder) = folder else { return Ok(Owed { job: id, files: Vec::new() }) };
         let mut folder = self.queue.files().root().join(folder);
-        let job = self.tx.job(id)?;
+        let job = self.store.job(id)?;
         // With the time in it, a new queue that counts from 1 again overwrites nothing.
         let name = format!("{id}-{}", job.enqueued_at.timestamp().strftime("%Y%m%dT%H%M%SZ"));
         let mut files = Vec::new();
         if is_failure {
-            let last = self.tx.attempts(id, 1)?.pop().filter(|_| job.note.is_none());
+            let last = self.store.attempts(id, 1)?.pop().filter(|_| job.note.is_none());
             folder.push(
                 last.as_ref()
                     .map_or("preview".into(), |last| self.settings.failure_folder(last.outcome, last.exit_code)),
@@ -119,7 +119,7 @@ impl Step<'_> {
             log.extend(self.queue.files().log_tail(id, job.attempts, 64 << 10));
             files.push((folder.join(format!("{name}.log")), PayloadSource::of_bytes(log)));
         }
-        files.extend(self.tx.payload(&job)?.map(|payload| (folder.join(format!("{name}.payload")), payload)));
+        files.extend(self.store.payload(&job)?.map(|payload| (folder.join(format!("{name}.payload")), payload)));
         Ok(Owed { job: id, files })
     }
 }

@@ -3,24 +3,23 @@
 use super::orphans::describe_doubt;
 use crate::model::{Error, Filter, Group, Job, JobId, Lane, Result, Stage, State, Turn};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 const MOST_FINDINGS: usize = 100;
 
 impl Queue {
     /// Checks the file and every invariant, and changes nothing. A sound queue has no findings.
     pub fn doctor(&self) -> Result<Vec<String>> {
-        let (mut findings, unreadable) = self.read(|step| {
-            if let Some(damage) = step.tx.damage()?.first() {
+        let (mut findings, unreadable) = self.read(|tx| {
+            if let Some(damage) = tx.store.damage()?.first() {
                 let name = self.path().display();
                 return Err(Error::Unusable(format!("{name} is damaged ({damage}); restore a backup")));
             }
-            step.examine()
+            tx.examine()
         })?;
         // A job that has finished since has rightly lost its payload, so these are looked at again.
         for id in unreadable {
-            findings
-                .extend(self.read(|step| step.tx.find_job(id)?.map_or(Ok(None), |job| step.payload_problem(&job)))?);
+            findings.extend(self.read(|tx| tx.store.find_job(id)?.map_or(Ok(None), |job| tx.payload_problem(&job)))?);
         }
         findings.extend(self.doubtful_jobs()?.into_iter().map(|(job, doubt)| describe_doubt(job, doubt)));
         findings.extend(self.file_problems());
@@ -41,14 +40,14 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn examine(&self) -> Result<(Vec<String>, Vec<JobId>)> {
-        let mut findings = self.tx.inconsistencies()?;
+        let mut findings = self.store.inconsistencies()?;
         let mut unreadable = Vec::new();
         let mut places = 0;
         let states = vec![State::Pending, State::Running, State::Failed, State::Cancelled];
         for id in self.matching(Filter { states, ..Filter::default() }, usize::MAX)? {
-            let job = self.tx.job(id)?;
+            let job = self.store.job(id)?;
             if job.stage.is_eligible() || job.stage == Stage::Running {
                 places += job.lines().len() as u64;
             }
@@ -57,7 +56,7 @@ impl Step<'_> {
                 unreadable.extend(self.payload_problem(&job)?.map(|_| id));
             }
         }
-        if places != self.tx.places_in_lines()? {
+        if places != self.store.places_in_lines()? {
             findings.push("a padlock is held or awaited for a job that has no need of it".into());
         }
         Ok((findings, unreadable))
@@ -76,26 +75,27 @@ impl Step<'_> {
         }
         let (turn, lines) = (if job.stage == Stage::Running { Turn::holding(job.id) } else { job.turn }, job.lines());
         for need in &lines {
-            if !self.tx.is_in_line(&need.line, need.mode, turn)? {
+            if !self.store.is_in_line(&need.line, need.mode, turn)? {
                 return Ok(Some("is missing from the line of a padlock or source"));
             }
         }
         if job.stage == Stage::Running {
             let is_crowded = job.is_exclusive()
-                && job.host.is_none()
-                && self.tx.count_in([Stage::Running], &Lane::DISPATCHED) > u64::from(!job.is_run_by_caller());
+                && job.enclosing_job.is_none()
+                && self.store.count_in([Stage::Running], &Lane::DISPATCHED) > u64::from(!job.is_run_by_caller());
             return Ok(is_crowded.then_some("is exclusive but does not run alone"));
         }
         if let Some(group) = Group::followed_by(job) {
-            return self.tx.follower_problem(job, &group);
+            return self.store.follower_problem(job, &group);
         }
-        let bench =
-            lines.iter().find(|need| Some(&need.line) == job.bench.as_ref()).filter(|_| job.stage == Stage::Parked);
-        let Some(bench) = bench else {
+        let wait_list =
+            lines.iter().find(|need| Some(&need.line) == job.parked_on.as_ref()).filter(|_| job.stage == Stage::Parked);
+        let Some(wait_list) = wait_list else {
             return Ok((job.stage == Stage::Parked).then_some("is parked on a line that it does not need"));
         };
-        let is_first = self.tx.next_waiter(&bench.line, job.lane as u8)?.is_some_and(|(_, first, _)| first == job.turn);
-        let fits = is_first && self.obstacle(job, std::slice::from_ref(bench))?.is_none();
+        let is_first =
+            self.store.next_waiter(&wait_list.line, job.lane as u8)?.is_some_and(|(_, first, _)| first == job.turn);
+        let fits = is_first && self.obstacle(job, std::slice::from_ref(wait_list))?.is_none();
         Ok(fits.then_some("could take its padlock but was not woken"))
     }
 
@@ -104,7 +104,7 @@ impl Step<'_> {
             return Ok(None);
         }
         let problem = self
-            .tx
+            .store
             .payload(job)?
             .map_or(Some("its payload is missing".into()), |payload| Some(payload.open().err()?.to_string()));
         Ok(problem.map(|problem| format!("job {}: {problem}", job.id)))

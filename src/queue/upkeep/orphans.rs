@@ -3,12 +3,12 @@
 use std::os::fd::AsFd;
 
 use crate::model::{Doubt, Ending, JobId, Liveness, Result, Running, Time, Token};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::process::{Family, Whereabouts, boot_time, current_boot};
 use crate::queue::Queue;
 use crate::queue::schedule::round::Report;
 use crate::queue::schedule::task::Task;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// What one process has found out about one orphan.
 #[derive(Default)]
@@ -39,21 +39,21 @@ impl Orphan {
         let Some(signals) = running.signals else {
             return self.search(queue, running, None);
         };
-        let Some(seat) = presence.seat(running) else {
+        let Some(record) = presence.record(running) else {
             let never_started = signals == presence.signals_id();
             return if never_started { Liveness::Dead } else { self.search(queue, running, Some(Doubt::NoteLost)) };
         };
-        if seat.ending.is_some() {
+        if record.ending.is_some() {
             return Liveness::Dead;
         }
-        match seat.root.locate() {
+        match record.root.locate() {
             Whereabouts::Here(root) => {
-                let mark = presence.id_of_apart(Duty::Attempt(running.job, running.attempt));
+                let mark = presence.id_of_apart(Activity::Attempt(running.job, running.attempt));
                 let family = self.family.insert(Family::new(root, variables(queue, running)).with_mark(mark));
                 family.liveness(presence.signals().as_fd())
             }
             Whereabouts::Gone => Liveness::Dead,
-            Whereabouts::OutOfSight if seat.init.is_some_and(|init| !presence.is_alive(init)) => {
+            Whereabouts::OutOfSight if record.init.is_some_and(|init| !presence.is_alive(init)) => {
                 // The kernel kills all that is in a namespace whose pid 1 has ended.
                 if is_marked(queue, running) { Liveness::Alive } else { Liveness::Dead }
             }
@@ -76,7 +76,7 @@ impl Orphan {
 }
 
 fn is_marked(queue: &Queue, running: &Running) -> bool {
-    queue.presence().others_do(Duty::Attempt(running.job, running.attempt))
+    queue.presence().others_do(Activity::Attempt(running.job, running.attempt))
 }
 
 fn variables(queue: &Queue, running: &Running) -> Vec<Vec<u8>> {
@@ -101,12 +101,12 @@ pub fn describe_doubt(job: JobId, doubt: Doubt) -> String {
 impl Queue {
     /// Records the end of an orphan whose processes are gone: its own if that was noted, and otherwise as lost.
     pub(crate) fn record_orphan(&self, orphan: &Running) -> Result<()> {
-        let ending = self.presence.seat(orphan).and_then(|seat| seat.ending).unwrap_or_else(Ending::lost);
+        let ending = self.presence.record(orphan).and_then(|record| record.ending).unwrap_or_else(Ending::lost);
         let report = Report { job: orphan.job, attempt: orphan.attempt, ending };
-        self.write(|step| {
+        self.write(|tx| {
             // Its owner may have given it back before it left, and another may have claimed it under the same number.
-            if step.tx.running_attempt(orphan.job)?.is_some_and(|running| running.owner == orphan.owner) {
-                step.finish(&report)?;
+            if tx.store.running_attempt(orphan.job)?.is_some_and(|running| running.owner == orphan.owner) {
+                tx.finish(&report)?;
             }
             Ok(())
         })
@@ -114,17 +114,17 @@ impl Queue {
 
     /// Notes that an orphan is being sent TERM. Says whether this process is the one to send it.
     pub(crate) fn begin_stopping(&self, orphan: &Running, at: Time) -> Result<bool> {
-        self.write(|step| step.tx.note_terminated(orphan, at))
+        self.write(|tx| tx.store.note_terminated(orphan, at))
     }
 
     /// For jobs that were asked to stop: ends the attempts that are orphans and that this process cannot stop, whether
     /// or not they live. Returns their jobs.
     pub(crate) fn write_off(&self, ids: &[JobId]) -> Result<Vec<JobId>> {
-        self.write(|step| {
+        self.write(|tx| {
             let mut written_off = Vec::new();
-            for running in step.tx.running()? {
-                if ids.contains(&running.job) && step.is_out_of_reach(&running) {
-                    step.finish(&Report { job: running.job, attempt: running.attempt, ending: Ending::written_off() })?;
+            for running in tx.store.running()? {
+                if ids.contains(&running.job) && tx.is_out_of_reach(&running) {
+                    tx.finish(&Report { job: running.job, attempt: running.attempt, ending: Ending::written_off() })?;
                     written_off.push(running.job);
                 }
             }
@@ -133,19 +133,19 @@ impl Queue {
     }
 
     pub(crate) fn has_attempts_of(&self, owner: Token) -> Result<bool> {
-        self.read(|step| Ok(step.tx.running()?.iter().any(|running| running.owner == owner)))
+        self.read(|tx| Ok(tx.store.running()?.iter().any(|running| running.owner == owner)))
     }
 
     /// The running jobs of which padq cannot tell whether they live.
     pub(crate) fn doubtful_jobs(&self) -> Result<Vec<(JobId, Doubt)>> {
-        self.read(|step| {
-            let running = step.tx.running()?;
-            Ok(running.iter().filter_map(|running| Some((running.job, step.doubt_about(running)?))).collect())
+        self.read(|tx| {
+            let running = tx.store.running()?;
+            Ok(running.iter().filter_map(|running| Some((running.job, tx.doubt_about(running)?))).collect())
         })
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     fn is_out_of_reach(&self, running: &Running) -> bool {
         if self.queue.presence.is_alive(running.owner) {
             return false;

@@ -8,15 +8,15 @@ use serde::Serialize;
 
 use super::successes::SuccessSweep;
 use crate::model::{Error, Job, JobId, Result, Span, Stage, State, Time};
-use crate::presence::Duty;
+use crate::presence::Activity;
 use crate::process::crash_point;
 use crate::queue::Queue;
 use crate::queue::control::cancel::Refusal;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
-pub(crate) const JOBS_PER_STEP: usize = 1000;
-/// Longer than a waiting writer sleeps between tries, so that it gets the lock between two steps.
+pub(crate) const JOBS_PER_TRANSACTION: usize = 1000;
+/// Longer than a waiting writer sleeps between tries, so that it gets the lock between two transactions.
 const BREATHER: Duration = Duration::from_millis(3);
 
 /// What [`Queue::prune`] did.
@@ -42,16 +42,16 @@ impl Queue {
         stages.retain(|stage| states.contains(&stage.state()));
         let mut result = Pruned::default();
         if dry_run {
-            result.pruned = self.read(|step| step.count_prunable(&stages, cutoff))?;
+            result.pruned = self.read(|tx| tx.count_prunable(&stages, cutoff))?;
             return Ok(result);
         }
         for stage in stages {
             self.prune_stage(stage, cutoff, &mut result)?;
         }
-        while states.contains(&State::Succeeded) && self.write(|step| step.prune_events(cutoff))? {
+        while states.contains(&State::Succeeded) && self.write(|tx| tx.prune_events(cutoff))? {
             thread::sleep(BREATHER);
         }
-        let mut successes = self.read(|step| Ok(SuccessSweep::new(step)))?;
+        let mut successes = self.read(|tx| Ok(SuccessSweep::new(tx)))?;
         while successes.advance(self)? {
             if successes.is_writing() {
                 thread::sleep(BREATHER);
@@ -64,17 +64,17 @@ impl Queue {
     }
 
     fn prune_stage(&self, stage: Stage, cutoff: Time, result: &mut Pruned) -> Result<()> {
-        let ids = self.read(|step| step.old_jobs(stage, cutoff))?;
-        for (index, ids) in ids.chunks(JOBS_PER_STEP).enumerate() {
+        let ids = self.read(|tx| tx.old_jobs(stage, cutoff))?;
+        for (index, ids) in ids.chunks(JOBS_PER_TRANSACTION).enumerate() {
             if index > 0 {
                 thread::sleep(BREATHER);
             }
-            self.write(|step| {
+            self.write(|tx| {
                 for &id in ids {
                     // Another process may have pruned or replayed it since it was listed.
-                    let Some(job) = step.tx.find_job(id)? else { continue };
-                    if job.stage == stage && job.finished_at <= Some(cutoff) && !step.is_kept(&job)? {
-                        step.remove_job(job, result)?;
+                    let Some(job) = tx.store.find_job(id)? else { continue };
+                    if job.stage == stage && job.finished_at <= Some(cutoff) && !tx.is_kept(&job)? {
+                        tx.remove_job(job, result)?;
                     }
                 }
                 Ok(())
@@ -84,19 +84,19 @@ impl Queue {
     }
 
     pub(crate) fn tidy(&self) -> Result<()> {
-        while self.write(|step| step.tx.shrink())? {
+        while self.write(|tx| tx.store.shrink())? {
             thread::sleep(BREATHER);
         }
-        let newest = self.read(|step| Ok(JobId(step.tx.tally(Tally::LastJob))))?;
+        let newest = self.read(|tx| Ok(JobId(tx.store.tally(Tally::LastJob))))?;
         self.files().remove_empty_log_folders(newest);
         Ok(())
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// In id order, so that each comes before its dependents, which may go once it has gone.
     fn old_jobs(&self, stage: Stage, cutoff: Time) -> Result<Vec<JobId>> {
-        let mut ids = self.tx.finished_by(stage, cutoff)?;
+        let mut ids = self.store.finished_by(stage, cutoff)?;
         ids.sort_unstable();
         Ok(ids)
     }
@@ -108,9 +108,9 @@ impl Step<'_> {
     }
 
     fn is_in_use(&self, job: &Job) -> Result<bool> {
-        let readers = [Duty::Awaiting(job.id), Duty::Unprinted(job.finished_at.unwrap_or_default())];
-        let is_unread = readers.into_iter().any(|duty| self.queue.presence.others_do(duty));
-        Ok(is_unread || self.tx.is_copy_owed(job.id)?)
+        let readers = [Activity::Awaiting(job.id), Activity::Unprinted(job.finished_at.unwrap_or_default())];
+        let is_unread = readers.into_iter().any(|activity| self.queue.presence.others_do(activity));
+        Ok(is_unread || self.store.is_copy_owed(job.id)?)
     }
 
     /// Removes a finished job, or leaves it as it is if its logs cannot be deleted. `result` is told which.
@@ -126,9 +126,9 @@ impl Step<'_> {
             // This lets its environment and payload go, and makes ordinary cancelled jobs of all its dependents.
             self.abandon(&mut job, "pruned")?;
         }
-        self.tx.delete_job(&job)?;
+        self.store.delete_job(&job)?;
         if job.source.is_some() {
-            self.tx.add_to(Tally::PrunedWithSource, 1);
+            self.store.add_to(Tally::PrunedWithSource, 1);
         }
         result.pruned += 1;
         Ok(())
@@ -140,7 +140,7 @@ impl Step<'_> {
         let mut abandoned = HashSet::new();
         for &stage in stages {
             for id in self.old_jobs(stage, cutoff)? {
-                let job = self.tx.job(id)?;
+                let job = self.store.job(id)?;
                 let stays = if abandoned.contains(&id) { self.is_in_use(&job)? } else { self.is_kept(&job)? };
                 if stays {
                     continue;
@@ -158,7 +158,7 @@ impl Step<'_> {
     fn collect_dependents(&self, root: JobId, found: &mut HashSet<JobId>) -> Result<()> {
         let mut parents = vec![root];
         while let Some(parent) = parents.pop() {
-            for dependent in self.tx.dependents(parent, usize::MAX)? {
+            for dependent in self.store.dependents(parent, usize::MAX)? {
                 if found.insert(dependent) {
                     parents.push(dependent);
                 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use crate::model::{Change, Job, Result, Running, Time, Token};
-use crate::presence::{Duty, TOKENS};
+use crate::presence::{Activity, TOKENS};
 use crate::process::crash_point;
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// Set in the name of a flag that was raised for a process by another, and that its clean end therefore leaves up.
 const BEQUEATHED: i64 = TOKENS;
@@ -15,18 +15,18 @@ impl Queue {
     /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, which keep
     /// their padlocks until their own processes are gone, and how many processes were asked after.
     pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
-        self.write_if_needed(|step| {
-            step.catch_up(Time::EARLIEST)?;
-            let callers = step.tx.callers()?;
+        self.write_if_needed(|tx| {
+            tx.catch_up(Time::EARLIEST)?;
+            let callers = tx.store.callers()?;
             for &caller in callers.iter().filter(|&&caller| !self.presence.is_alive(caller)) {
-                for id in step.tx.jobs_of_caller(caller)?.into_iter().rev() {
-                    let mut job = step.tx.job(id)?;
-                    if step.is_uncalled(&job) {
-                        step.cancel_uncalled(&mut job)?;
+                for id in tx.store.jobs_of_caller(caller)?.into_iter().rev() {
+                    let mut job = tx.store.job(id)?;
+                    if tx.is_uncalled(&job) {
+                        tx.cancel_uncalled(&mut job)?;
                     }
                 }
             }
-            let mut orphans = step.tx.running()?;
+            let mut orphans = tx.store.running()?;
             orphans.retain(|attempt| !self.presence.is_alive(attempt.owner));
             Ok((orphans, callers.len()))
         })
@@ -34,7 +34,7 @@ impl Queue {
 
     /// Deletes a payload file that no job refers to, unless a backup may still want it. The backup sweeps afterwards.
     pub(crate) fn discard_payload(&self, name: &str) {
-        if !self.presence.others_do(Duty::BackingUp)
+        if !self.presence.others_do(Activity::BackingUp)
             && let Err(error) = self.files().remove_payload(name)
         {
             self.warn(error.to_string());
@@ -67,9 +67,9 @@ impl Queue {
             if some.is_empty() {
                 return Ok(());
             }
-            self.read(|step| {
+            self.read(|tx| {
                 for (name, writer, is_alive) in &some {
-                    if bequeathed.contains(&writer.0) && *is_alive || step.tx.is_payload_file_used(name)? {
+                    if bequeathed.contains(&writer.0) && *is_alive || tx.store.is_payload_file_used(name)? {
                         continue;
                     }
                     if *is_alive {
@@ -86,11 +86,11 @@ impl Queue {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Whether the job is bound to callers, and none of them is left.
     pub(crate) fn is_uncalled(&self, job: &Job) -> bool {
         let presence = &self.queue.presence;
-        job.caller.is_some_and(|caller| !presence.is_alive(caller) && !presence.others_do(Duty::Joining(job.id)))
+        job.caller.is_some_and(|caller| !presence.is_alive(caller) && !presence.others_do(Activity::Joining(job.id)))
     }
 
     pub(crate) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {

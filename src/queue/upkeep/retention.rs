@@ -1,21 +1,21 @@
-//! What `keep_finished` asks of a dispatcher, in steps that cost the same however many jobs there are.
+//! What `keep_finished` asks of a dispatcher, in transactions that cost the same however many jobs there are.
 //!
 //! Some old jobs must stay, such as dependents that a replay could bring back, and there may be a million of them.
 //! So two bookmarks move through the finished jobs. One follows the cutoff as fast as it can, and looks at each job
-//! once as it grows old. The other goes round the jobs that were kept then, one step at each upkeep, in case the
+//! once as it grows old. The other goes round the jobs that were kept then, one transaction at each upkeep, in case the
 //! reason has ended.
 
 use std::collections::HashSet;
 
-use super::prune::{JOBS_PER_STEP, Pruned};
+use super::prune::{JOBS_PER_TRANSACTION, Pruned};
 use super::successes::SuccessSweep;
 use crate::model::{Job, JobId, Lane, Result, Scope, Stage, Time};
 use crate::queue::Queue;
 use crate::queue::control::cancel::Refusal;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::{Bookmark, Finish};
 
-/// What a dispatcher remembers from one step to the next.
+/// What a dispatcher remembers from one transaction to the next.
 #[derive(Default)]
 pub(crate) struct Retention {
     /// The jobs that it could not remove, and has said so.
@@ -24,7 +24,7 @@ pub(crate) struct Retention {
 }
 
 impl Queue {
-    /// One step of what `keep_finished` asks for. Says whether the next should follow at once.
+    /// One transaction of what `keep_finished` asks for. Says whether the next should follow at once.
     pub(crate) fn prune_kept(&self) -> Result<bool> {
         let Some(age) = self.settings().keep_finished else { return Ok(false) };
         let mut retention = self.retention.borrow_mut();
@@ -35,21 +35,21 @@ impl Queue {
             return Ok(true);
         }
         let mut result = Pruned::default();
-        let has_more_jobs = self.write(|step| {
-            let cutoff = step.now - age;
-            Ok(step.prune_newly_old(cutoff, &mut result)? || step.review_kept(cutoff, &mut result)?)
+        let has_more_jobs = self.write(|tx| {
+            let cutoff = tx.now - age;
+            Ok(tx.prune_newly_old(cutoff, &mut result)? || tx.review_kept(cutoff, &mut result)?)
         })?;
         if let Some(warning) = retention.warning_for(result.refused) {
             self.warn(warning);
         }
-        let has_more_events = self.write(|step| step.prune_events(step.now - age))?;
+        let has_more_events = self.write(|tx| tx.prune_events(tx.now - age))?;
         if result.pruned > 0 {
             self.tidy()?;
         }
         if has_more_jobs || has_more_events {
             return Ok(true);
         }
-        retention.successes = self.read(|step| Ok(SuccessSweep::if_worthwhile(step)))?;
+        retention.successes = self.read(|tx| Ok(SuccessSweep::if_worthwhile(tx)))?;
         Ok(retention.successes.is_some())
     }
 }
@@ -66,38 +66,38 @@ impl Retention {
     }
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Looks at the next jobs that have never been looked at. Says whether there are more.
     fn prune_newly_old(&mut self, cutoff: Time, result: &mut Pruned) -> Result<bool> {
-        let mut seen = self.tx.bookmark(Bookmark::NewestSeen);
+        let mut seen = self.store.bookmark(Bookmark::NewestSeen);
         if seen.at > cutoff {
             // `keep_finished` was raised, or the clock was set back.
             seen = Finish { at: cutoff, job: JobId(0) };
         }
         let looked_at = self.prune_after(seen, cutoff, result)?;
-        self.tx.move_bookmark(Bookmark::NewestSeen, looked_at.last().copied().unwrap_or(seen))?;
-        Ok(looked_at.len() == JOBS_PER_STEP)
+        self.store.move_bookmark(Bookmark::NewestSeen, looked_at.last().copied().unwrap_or(seen))?;
+        Ok(looked_at.len() == JOBS_PER_TRANSACTION)
     }
 
     /// Looks again at the next jobs that were kept. Says whether to go on at once, which it does while jobs go.
     fn review_kept(&mut self, cutoff: Time, result: &mut Pruned) -> Result<bool> {
         let pruned_before = result.pruned;
-        let looked_at = self.prune_after(self.tx.bookmark(Bookmark::LastReviewed), cutoff, result)?;
-        let is_at_end = looked_at.len() < JOBS_PER_STEP;
-        let next = if is_at_end { Finish::START } else { looked_at[JOBS_PER_STEP - 1] };
-        self.tx.move_bookmark(Bookmark::LastReviewed, next)?;
+        let looked_at = self.prune_after(self.store.bookmark(Bookmark::LastReviewed), cutoff, result)?;
+        let is_at_end = looked_at.len() < JOBS_PER_TRANSACTION;
+        let next = if is_at_end { Finish::START } else { looked_at[JOBS_PER_TRANSACTION - 1] };
+        self.store.move_bookmark(Bookmark::LastReviewed, next)?;
         Ok(!is_at_end && result.pruned > pruned_before)
     }
 
     /// Removes what it can of the next old jobs, and returns all that it has looked at.
     fn prune_after(&mut self, from: Finish, cutoff: Time, result: &mut Pruned) -> Result<Vec<Finish>> {
         let mut stages = vec![Stage::Succeeded, Stage::Cancelled];
-        if self.tx.count(Stage::Failed, Lane::Caller) > 0 {
+        if self.store.count(Stage::Failed, Lane::Caller) > 0 {
             stages.push(Stage::Failed);
         }
-        let old = self.tx.finished_after(&stages, from, cutoff, JOBS_PER_STEP)?;
+        let old = self.store.finished_after(&stages, from, cutoff, JOBS_PER_TRANSACTION)?;
         for finish in &old {
-            let job = self.tx.job(finish.job)?;
+            let job = self.store.job(finish.job)?;
             if !self.needs_attention(&job)? && !self.is_kept(&job)? {
                 self.remove_job(job, result)?;
             }
@@ -115,8 +115,8 @@ impl Step<'_> {
 
     fn holds_its_source(&self, job: &Job) -> Result<bool> {
         let Some(source) = &job.source else { return Ok(false) };
-        let source = self.tx.resolve_source(source.clone())?;
-        Ok(self.tx.find_pause(Scope::Failure, &source, job.id)?.is_some())
+        let source = self.store.resolve_source(source.clone())?;
+        Ok(self.store.find_pause(Scope::Failure, &source, job.id)?.is_some())
     }
 }
 
@@ -138,16 +138,16 @@ mod tests {
             batch.push(job(vec![Parent::Entry(0)])).unwrap();
         }
         batch.commit().unwrap();
-        queue.write(|step| step.fail(&mut step.tx.job(JobId(1))?)).unwrap();
+        queue.write(|tx| tx.fail(&mut tx.store.job(JobId(1))?)).unwrap();
         queue
-            .write(|step| {
-                let mut settings = (*step.settings).clone();
+            .write(|tx| {
+                let mut settings = (*tx.settings).clone();
                 settings.keep_finished = Some(Span::ZERO);
-                step.configure(settings)
+                tx.configure(settings)
             })
             .unwrap();
         assert_eq!(
-            queue.read(|step| Ok(step.tx.count_in([Stage::Cancelled], &Lane::DISPATCHED))).unwrap(),
+            queue.read(|tx| Ok(tx.store.count_in([Stage::Cancelled], &Lane::DISPATCHED))).unwrap(),
             dependents as u64
         );
         while queue.prune_kept().unwrap() {}
@@ -157,7 +157,7 @@ mod tests {
             assert!(!queue.prune_kept().unwrap());
             STEPS.get()
         };
-        (0..=dependents / JOBS_PER_STEP).map(upkeep).max().unwrap()
+        (0..=dependents / JOBS_PER_TRANSACTION).map(upkeep).max().unwrap()
     }
 
     #[test]

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::prune::JOBS_PER_STEP;
+use super::prune::JOBS_PER_TRANSACTION;
 use crate::model::{JobId, Lane, Result, Stage};
 use crate::queue::Queue;
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 use crate::store::{Success, Tally};
 
 /// So many sources are checked in one walk through the jobs. This bounds a sweep's memory.
@@ -43,41 +43,41 @@ enum Phase {
 }
 
 impl SuccessSweep {
-    pub fn new(step: &Step<'_>) -> Self {
-        let merges = step.tx.tally(Tally::Aliases);
+    pub fn new(tx: &Transaction<'_>) -> Self {
+        let merges = tx.store.tally(Tally::Aliases);
         Self { phase: Phase::Listing, unneeded: BTreeMap::new(), last_listed: None, has_listed_all: false, merges }
     }
 
     /// `None` while too few jobs have been pruned to be worth the cost.
-    pub fn if_worthwhile(step: &Step<'_>) -> Option<Self> {
-        let pruned = step.tx.tally(Tally::PrunedWithSource).unsigned_abs();
-        let left = step.tx.count_in(Stage::VARIANTS.iter().copied(), Lane::VARIANTS);
-        let is_cheap = left <= JOBS_PER_STEP as u64 || left <= pruned * JOBS_PER_PRUNED;
-        if pruned > 0 && is_cheap { Some(Self::new(step)) } else { None }
+    pub fn if_worthwhile(tx: &Transaction<'_>) -> Option<Self> {
+        let pruned = tx.store.tally(Tally::PrunedWithSource).unsigned_abs();
+        let left = tx.store.count_in(Stage::VARIANTS.iter().copied(), Lane::VARIANTS);
+        let is_cheap = left <= JOBS_PER_TRANSACTION as u64 || left <= pruned * JOBS_PER_PRUNED;
+        if pruned > 0 && is_cheap { Some(Self::new(tx)) } else { None }
     }
 
-    /// Whether its next step takes the write lock.
+    /// Whether its next transaction takes the write lock.
     pub fn is_writing(&self) -> bool {
         self.phase == Phase::Forgetting
     }
 
-    /// Takes one short step, and says whether there are more.
+    /// Takes one short transaction, and says whether there are more.
     pub fn advance(&mut self, queue: &Queue) -> Result<bool> {
         self.phase = match self.phase {
-            Phase::Listing => queue.read(|step| self.list(step))?,
-            Phase::Checking { after, before } => queue.read(|step| self.check(step, after, before))?,
-            Phase::Forgetting => queue.write(|step| self.forget(step))?,
+            Phase::Listing => queue.read(|tx| self.list(tx))?,
+            Phase::Checking { after, before } => queue.read(|tx| self.check(tx, after, before))?,
+            Phase::Forgetting => queue.write(|tx| self.forget(tx))?,
             Phase::Done => Phase::Done,
         };
         Ok(self.phase != Phase::Done)
     }
 
-    fn list(&mut self, step: &Step<'_>) -> Result<Phase> {
-        let successes = step.tx.successes_after(self.last_listed.as_ref(), JOBS_PER_STEP)?;
-        self.has_listed_all = successes.len() < JOBS_PER_STEP;
+    fn list(&mut self, tx: &Transaction<'_>) -> Result<Phase> {
+        let successes = tx.store.successes_after(self.last_listed.as_ref(), JOBS_PER_TRANSACTION)?;
+        self.has_listed_all = successes.len() < JOBS_PER_TRANSACTION;
         self.last_listed = successes.last().cloned();
         for success in successes {
-            if step.tx.stage_of(success.job)?.is_none() {
+            if tx.store.stage_of(success.job)?.is_none() {
                 self.unneeded.entry(success.source.clone()).or_default().push(success);
             }
         }
@@ -88,29 +88,29 @@ impl SuccessSweep {
         Ok(Phase::Checking { after: JobId(0), before: newest.unwrap_or(JobId(0)) })
     }
 
-    fn check(&mut self, step: &Step<'_>, after: JobId, before: JobId) -> Result<Phase> {
-        let jobs = step.tx.jobs_between(after, before, JOBS_PER_STEP)?;
+    fn check(&mut self, tx: &Transaction<'_>, after: JobId, before: JobId) -> Result<Phase> {
+        let jobs = tx.store.jobs_between(after, before, JOBS_PER_TRANSACTION)?;
         let Some(last) = jobs.last() else { return Ok(Phase::Forgetting) };
         for job in jobs.iter().filter(|job| !job.stage.is_finished() || job.is_replayable()) {
             let Some(source) = &job.source else { continue };
             // Of every priority, since the job may yet be given another.
-            if let Some(successes) = self.unneeded.get_mut(&step.tx.resolve_source(source.clone())?) {
+            if let Some(successes) = self.unneeded.get_mut(&tx.store.resolve_source(source.clone())?) {
                 successes.retain(|success| success.job < job.id);
             }
         }
         Ok(Phase::Checking { after: last.id, before })
     }
 
-    fn forget(&mut self, step: &Step<'_>) -> Result<Phase> {
+    fn forget(&mut self, tx: &Transaction<'_>) -> Result<Phase> {
         // A merge may have given a source earlier jobs that have been looked at under another name.
-        if step.tx.tally(Tally::Aliases) != self.merges {
-            *self = Self::new(step);
+        if tx.store.tally(Tally::Aliases) != self.merges {
+            *self = Self::new(tx);
             return Ok(Phase::Listing);
         }
-        for _ in 0..JOBS_PER_STEP {
+        for _ in 0..JOBS_PER_TRANSACTION {
             let Some((_, successes)) = self.unneeded.pop_first() else { break };
             for success in &successes {
-                step.tx.forget_success(success)?;
+                tx.store.forget_success(success)?;
             }
         }
         if !self.unneeded.is_empty() {
@@ -119,7 +119,7 @@ impl SuccessSweep {
         if !self.has_listed_all {
             return Ok(Phase::Listing);
         }
-        step.tx.set_tally(Tally::PrunedWithSource, 0)?;
+        tx.store.set_tally(Tally::PrunedWithSource, 0)?;
         Ok(Phase::Done)
     }
 }

@@ -1,7 +1,7 @@
 //! The named pipes through which jobs print.
 //!
 //! They have names so that any padq process can go on reading them when their dispatcher has died. A dispatcher has a
-//! pair for each seat, and uses it for one attempt after another. A pair that outlives its dispatcher's interest, with
+//! pair for each record, and uses it for one attempt after another. A pair that outlives its dispatcher's interest, with
 //! an orphan or a daemon still writing to it, is renamed after its attempt.
 
 use std::ffi::CString;
@@ -25,7 +25,7 @@ pub struct PipeFolder {
 
 /// Whose a folder of pipes is, by its name.
 pub enum PipeUser {
-    Seat(Token, u32),
+    Record(Token, u32),
     Attempt(JobId, u32),
 }
 
@@ -34,8 +34,8 @@ impl Files {
         PipeFolder { files: self.clone(), path: self.root().join("pipes").join(name) }
     }
 
-    pub fn pipes_of_seat(&self, owner: Token, seat: u32) -> PipeFolder {
-        self.pipe_folder(format!("{:x}-{seat}", owner.0))
+    pub fn pipes_of_record(&self, owner: Token, record: u32) -> PipeFolder {
+        self.pipe_folder(format!("{:x}-{record}", owner.0))
     }
 
     pub fn pipes_of_attempt(&self, job: JobId, attempt: u32) -> PipeFolder {
@@ -50,8 +50,8 @@ impl Files {
 
 impl PipeUser {
     fn parse(name: &str) -> Option<Self> {
-        if let Some((owner, seat)) = name.split_once('-') {
-            return Some(Self::Seat(Token(i64::from_str_radix(owner, 16).ok()?), seat.parse().ok()?));
+        if let Some((owner, record)) = name.split_once('-') {
+            return Some(Self::Record(Token(i64::from_str_radix(owner, 16).ok()?), record.parse().ok()?));
         }
         let (job, attempt) = name.split_once('.')?;
         Some(Self::Attempt(job.parse().ok()?, attempt.parse().ok()?))

@@ -8,12 +8,12 @@ use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token, Unit};
 
 impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
-        let Running { job, attempt, lane, owner, seat, boot, signals, started_at, deadline, .. } = running;
+        let Running { job, attempt, lane, owner, record, boot, signals, started_at, deadline, .. } = running;
         let units = Units(running.units.clone());
         let sql = "INSERT INTO running
-                     (job, attempt, lane, owner, seat, units, boot, signals, started_at, deadline, stop_requested, percent)
+                     (job, attempt, lane, owner, record, units, boot, signals, started_at, deadline, stop_requested, percent)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)";
-        self.run(sql, (job, attempt, lane, owner, seat, units, boot, signals, started_at, deadline)).map(drop)
+        self.run(sql, (job, attempt, lane, owner, record, units, boot, signals, started_at, deadline)).map(drop)
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
@@ -73,7 +73,8 @@ impl Tx<'_> {
 }
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
-    let (job, attempt, lane, owner, seat, started_at, deadline, stop_requested, percent, progress) = row.try_into()?;
+    let (job, attempt, lane, owner, record, started_at, deadline, stop_requested, percent, progress) =
+        row.try_into()?;
     let (boot, signals, terminated_at, handler_changed) = (row.get(10)?, row.get(11)?, row.get(12)?, row.get(13)?);
     let Units(units) = row.get(14)?;
     Ok(Running {
@@ -81,7 +82,7 @@ fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
         attempt,
         lane,
         owner,
-        seat,
+        record,
         units,
         boot,
         signals,

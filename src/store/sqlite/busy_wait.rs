@@ -10,9 +10,9 @@ use crate::model::Span;
 ///
 /// SQLite's own handler sleeps up to 100 ms at a time, which loses every race against a busy dispatcher.
 #[derive(Clone)]
-pub struct Patience(Arc<AtomicI64>);
+pub struct BusyWait(Arc<AtomicI64>);
 
-impl Patience {
+impl BusyWait {
     pub fn new(timeout: Span) -> Self {
         Self(Arc::new(AtomicI64::new(timeout.0)))
     }

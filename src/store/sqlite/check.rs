@@ -15,7 +15,7 @@ const INVARIANTS: &[(&str, &str)] = &[
         "has an attempt under way but is not running",
         "SELECT job FROM running WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage = 9)",
     ),
-    ("shares its seat", "SELECT min(job) FROM running GROUP BY seat HAVING count(*) > 1"),
+    ("shares its record", "SELECT min(job) FROM running GROUP BY record HAVING count(*) > 1"),
     (
         "lacks a record of an attempt",
         "SELECT id FROM jobs WHERE attempts - (stage = 9) != (SELECT count(*) FROM attempts WHERE job = id)",
@@ -148,7 +148,7 @@ impl Tx<'_> {
         for (group, lane, turn) in self.leaders()? {
             let is_fit = self.find_job(turn.job())?.is_some_and(|job| {
                 let is_in_place = job.stage.is_eligible() && job.lane == lane && job.turn == turn;
-                let waits_for_group = job.bench.as_ref().is_some_and(|bench| group.lines().contains(bench));
+                let waits_for_group = job.parked_on.as_ref().is_some_and(|wait_list| group.lines().contains(wait_list));
                 is_in_place && waits_for_group && needs_all_of(&job, &group)
             });
             if !is_fit {
@@ -159,7 +159,7 @@ impl Tx<'_> {
         Ok(findings)
     }
 
-    /// What is wrong with a job that is on this group's bench.
+    /// What is wrong with a job that is on this group's wait list.
     pub fn follower_problem(&self, job: &Job, group: &Group) -> Result<Option<&'static str>> {
         if job.stage != Stage::Parked || !needs_all_of(job, group) {
             return Ok(Some("is in a group of waiters to which it does not belong"));

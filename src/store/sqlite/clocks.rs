@@ -2,15 +2,15 @@
 
 use super::transaction::Tx;
 use super::values::Json;
-use crate::model::{Firing, Hands, JobId, Result, Skip, Time};
+use crate::model::{ClockState, Firing, JobId, Result, Skip, Time};
 
 impl Tx<'_> {
-    pub fn hands(&self, clock: &str) -> Result<Option<Hands>> {
-        Ok(self.value("SELECT hands FROM clocks WHERE name = ?", [clock])?.map(|Json(hands)| hands))
+    pub fn clock_state(&self, clock: &str) -> Result<Option<ClockState>> {
+        Ok(self.value("SELECT state FROM clocks WHERE name = ?", [clock])?.map(|Json(state)| state))
     }
 
-    pub fn save_hands(&self, clock: &str, hands: &Hands) -> Result<()> {
-        self.run("REPLACE INTO clocks VALUES (?, ?)", (clock, Json(hands))).map(drop)
+    pub fn save_clock_state(&self, clock: &str, state: &ClockState) -> Result<()> {
+        self.run("REPLACE INTO clocks VALUES (?, ?)", (clock, Json(state))).map(drop)
     }
 
     /// Every clock that has ever been configured.

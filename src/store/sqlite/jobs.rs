@@ -39,24 +39,24 @@ impl Tx<'_> {
         let payload_hash = payload.and_then(|payload| payload.hash).map(u64::cast_signed);
         #[rustfmt::skip]
         let values = params![
-            job.id, job.stage, job.lane, job.turn, job.bench,
+            job.id, job.stage, job.lane, job.turn, job.parked_on,
             job.not_before, job.expires_at, job.caller, job.key, job.fingerprint,
             job.environment, job.overrides, job.preview, job.has_cooled, job.priority,
             job.source, encode_needs(&job.needs), job.note, job.finished_at, job.enqueued_at,
             job.subject, job.label, payload.map(|payload| payload.size), payload.and_then(|payload| payload.file.as_ref()),
-            job.lane_is_fixed, job.has_parents, job.host, job.while_paused, policy.timeout, policy.retries,
+            job.lane_is_fixed, job.has_parents, job.enclosing_job, job.while_paused, policy.timeout, policy.retries,
             policy.retry_delay, policy.backoff, policy.hold_on_failure, job.details, job.command,
             payload_hash, job.nice,
         ];
         // With OR FAIL SQLite keeps no journal to undo one statement; an error undoes the whole transaction anyway.
         self.run(
             "INSERT OR FAIL INTO jobs (
-               id, stage, lane, turn, bench,
+               id, stage, lane, turn, parked_on,
                not_before, expires_at, caller, key, fingerprint,
                environment, overrides, preview, has_cooled, priority,
                source, needs, note, finished_at, enqueued_at,
                subject, label, payload_size, payload_file,
-               lane_is_fixed, has_parents, host, while_paused, timeout, retries,
+               lane_is_fixed, has_parents, enclosing_job, while_paused, timeout, retries,
                retry_delay, backoff, hold_on_failure, details, command,
                payload_hash, nice,
                attempts, failures, outages
@@ -71,16 +71,16 @@ impl Tx<'_> {
     pub fn update_job(&self, job: &Job, was: (Stage, Lane)) -> Result<()> {
         #[rustfmt::skip]
         let values = params![
-            job.id, job.stage, job.lane, job.turn, job.bench, job.not_before, job.expires_at, job.caller, job.key,
+            job.id, job.stage, job.lane, job.turn, job.parked_on, job.not_before, job.expires_at, job.caller, job.key,
             job.fingerprint, job.environment, job.overrides, job.attempts, job.failures, job.outages, job.preview,
             job.has_cooled, job.priority, job.source, encode_needs(&job.needs), job.note, job.started_at, job.finished_at,
-            job.has_parents, job.host,
+            job.has_parents, job.enclosing_job,
         ];
         self.run(
-            "UPDATE OR FAIL jobs SET stage = ?2, lane = ?3, turn = ?4, bench = ?5, not_before = ?6, expires_at = ?7,
+            "UPDATE OR FAIL jobs SET stage = ?2, lane = ?3, turn = ?4, parked_on = ?5, not_before = ?6, expires_at = ?7,
              caller = ?8, key = ?9, fingerprint = ?10, environment = ?11, overrides = ?12, attempts = ?13,
              failures = ?14, outages = ?15, preview = ?16, has_cooled = ?17, priority = ?18, source = ?19,
-             needs = ?20, note = ?21, started_at = ?22, finished_at = ?23, has_parents = ?24, host = ?25 WHERE id = ?1",
+             needs = ?20, note = ?21, started_at = ?22, finished_at = ?23, has_parents = ?24, enclosing_job = ?25 WHERE id = ?1",
             values,
         )?;
         self.account(job, was.0, was.1, -1);
@@ -154,7 +154,7 @@ fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
         stage: row.get(1)?,
         lane: row.get(2)?,
         turn: row.get(3)?,
-        bench: row.get(4)?,
+        parked_on: row.get(4)?,
         not_before: row.get(5)?,
         expires_at: row.get(6)?,
         caller: row.get(7)?,
@@ -179,7 +179,7 @@ fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
         payload: row.get::<_, Option<u64>>(26)?.map(|size| StoredPayload { size, hash, file }),
         lane_is_fixed: row.get(28)?,
         has_parents: row.get(29)?,
-        host: row.get(30)?,
+        enclosing_job: row.get(30)?,
         while_paused: row.get(31)?,
         policy: Policy {
             timeout: row.get(32)?,

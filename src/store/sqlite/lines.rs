@@ -59,10 +59,9 @@ impl Tx<'_> {
         self.values("SELECT line FROM cutoffs", [])
     }
 
-    /// The first job on this line's bench in the first lane from `lane` on that has one.
+    /// The first job on this line's wait list in the first lane from `lane` on that has one.
     pub fn next_waiter(&self, line: &Line, lane: u8) -> Result<Option<(Lane, Turn, Stage)>> {
-        let sql =
-            "SELECT lane, turn, stage FROM jobs INDEXED BY benched WHERE bench = ? AND lane >= ? ORDER BY lane, turn";
+        let sql = "SELECT lane, turn, stage FROM jobs INDEXED BY parked WHERE parked_on = ? AND lane >= ? ORDER BY lane, turn";
         self.first(sql, (line, lane), |row| row.try_into())
     }
 

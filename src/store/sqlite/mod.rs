@@ -56,7 +56,7 @@ pub struct Store {
     queue_id: Option<i64>,
     path: PathBuf,
     files: Files,
-    patience: busy_wait::Patience,
+    busy_wait: busy_wait::BusyWait,
 }
 
 impl Store {
@@ -74,7 +74,7 @@ impl Store {
     }
 
     pub fn set_busy_timeout(&self, timeout: Span) {
-        self.patience.set(timeout);
+        self.busy_wait.set(timeout);
     }
 
     pub fn leave_untouched(&self) {

@@ -9,7 +9,7 @@ use std::{io, thread};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::busy_wait::Patience;
+use super::busy_wait::BusyWait;
 use super::last_commit::{LastCommit, LastCommitFile, note_home, set_left_log_aside};
 use super::transaction::Intent;
 use super::{OPEN_FLAGS, Store, failure, is_disk_full, names, schema, upgrade};
@@ -37,22 +37,22 @@ impl Store {
         let mark_file = MarkFile::open(&path, &metadata).map_err(|error| cannot_open(&path, error))?;
         names::claim_name(&path, &mark_file)?;
 
-        let patience = Patience::new(Settings::default().busy_timeout);
+        let busy_wait = BusyWait::new(Settings::default().busy_timeout);
         // SQLite gives a new log the group of whoever opens the file, and other users cannot open it before `adopt`.
         let is_shared = metadata.mode() & 0o022 != 0;
-        let mut turn = if is_shared { take_turn(&Files::private(&path), OPENING) } else { None };
-        let (mut connection, format) = connect(&path, &patience)?;
+        let mut folder_lock = if is_shared { lock_folder(&Files::private(&path), OPENING) } else { None };
+        let (mut connection, format) = connect(&path, &busy_wait)?;
         if format < schema::VERSION {
             drop(connection);
             // Newer processes that start together would take each other for older ones.
-            turn = turn.or_else(|| take_turn(&Files::private(&path), OPENING));
-            upgrade::upgrade(&path, mark_file.id, || Ok(connect(&path, &patience)?.1 == schema::VERSION))?;
-            connection = connect(&path, &patience)?.0;
+            folder_lock = folder_lock.or_else(|| lock_folder(&Files::private(&path), OPENING));
+            upgrade::upgrade(&path, mark_file.id, || Ok(connect(&path, &busy_wait)?.1 == schema::VERSION))?;
+            connection = connect(&path, &busy_wait)?.0;
         }
         let files = Files::adopt(&path, &metadata)?;
-        drop(turn);
+        drop(folder_lock);
 
-        let mut store = Self::new(connection, mark_file, path, files, patience);
+        let mut store = Self::new(connection, mark_file, path, files, busy_wait);
         let count = store.begin(Intent::Read)?.commit_count();
         if let Some(last_commit) = &last_commit {
             last_commit.refuse_if_missing(count, &store.path)?;
@@ -68,9 +68,9 @@ impl Store {
         Ok(Some(store))
     }
 
-    fn new(connection: Connection, mark_file: MarkFile, path: PathBuf, files: Files, patience: Patience) -> Self {
+    fn new(connection: Connection, mark_file: MarkFile, path: PathBuf, files: Files, busy_wait: BusyWait) -> Self {
         let (closing, last_commit) = Default::default();
-        Self { connection, closing, mark_file: mark_file.into(), last_commit, queue_id: None, path, files, patience }
+        Self { connection, closing, mark_file: mark_file.into(), last_commit, queue_id: None, path, files, busy_wait }
     }
 
     /// Creates a queue, unless another process just has. Says whether it did.
@@ -83,8 +83,8 @@ impl Store {
         files.create_folder(folder)?;
         refuse_if_remote(folder)?;
         [files.inbox(), files.payloads()].iter().try_for_each(|folder| files.create_folder(folder))?;
-        let turn = File::open(files.root()).on_queue("open", files.root())?;
-        turn.lock().on_queue("lock", files.root())?;
+        let folder_lock = File::open(files.root()).on_queue("open", files.root())?;
+        folder_lock.lock().on_queue("lock", files.root())?;
         if path.symlink_metadata().is_ok() {
             return Ok(false);
         }
@@ -123,9 +123,9 @@ impl Store {
             schema::create(&mut connection).map(|()| connection)
         };
         let connection = build().map_err(|error| failure(path, &error))?;
-        let patience = Patience::new(Settings::default().busy_timeout);
+        let busy_wait = BusyWait::new(Settings::default().busy_timeout);
         let mark_file = MarkFile::private().on_queue("open", path)?;
-        Ok(Self::new(connection, mark_file, path.into(), Files::private(path), patience))
+        Ok(Self::new(connection, mark_file, path.into(), Files::private(path), busy_wait))
     }
 }
 
@@ -138,10 +138,10 @@ fn cannot_open(path: &Path, error: io::Error) -> Error {
 }
 
 /// Also returns the file's format.
-fn connect(path: &Path, patience: &Patience) -> Result<(Connection, u32)> {
+fn connect(path: &Path, busy_wait: &BusyWait) -> Result<(Connection, u32)> {
     let try_connect = || {
         let mut connection = Connection::open_with_flags(path, OPEN_FLAGS).map_err(|error| failure(path, &error))?;
-        let format = prepare(&mut connection, path, patience).inspect_err(|_| leave_untouched(&connection, path))?;
+        let format = prepare(&mut connection, path, busy_wait).inspect_err(|_| leave_untouched(&connection, path))?;
         Ok((connection, format))
     };
     match try_connect() {
@@ -150,9 +150,9 @@ fn connect(path: &Path, patience: &Patience) -> Result<(Connection, u32)> {
     }
 }
 
-fn prepare(connection: &mut Connection, path: &Path, patience: &Patience) -> Result<u32> {
+fn prepare(connection: &mut Connection, path: &Path, busy_wait: &BusyWait) -> Result<u32> {
     let mut identify = || {
-        connection.busy_handler(Some(patience.clone().handler(beside(path, "-wal"))))?;
+        connection.busy_handler(Some(busy_wait.clone().handler(beside(path, "-wal"))))?;
         connection.set_prepared_statement_cache_capacity(128);
         // Otherwise a query on a partial index is compiled again for every value bound to it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
@@ -240,14 +240,15 @@ impl Drop for Store {
         if self.connection.path() == Some("") {
             return;
         }
-        self.closing.0 = take_turn(&self.files, Duration::from_millis(50)).map(|turn| (turn, self.files.clone()));
+        self.closing.0 =
+            lock_folder(&self.files, Duration::from_millis(50)).map(|folder_lock| (folder_lock, self.files.clone()));
     }
 }
 
 /// Locks the queue's folder, or goes on without the lock: a holder that was stopped must not stop everybody.
-fn take_turn(files: &Files, patience: Duration) -> Option<File> {
+fn lock_folder(files: &Files, busy_wait: Duration) -> Option<File> {
     let (folder, since) = (File::open(files.root()).ok()?, Instant::now());
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && since.elapsed() < patience {
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && since.elapsed() < busy_wait {
         thread::sleep(Duration::from_micros(200));
     }
     Some(folder)

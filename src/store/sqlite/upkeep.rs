@@ -17,10 +17,10 @@ impl Store {
     /// Empties the write-ahead log, which still holds what was erased from the file. It does not wait for
     /// other processes, and says whether it succeeded.
     pub fn scrub(&self) -> bool {
-        let patience = self.patience.get();
-        self.patience.set(Span::ZERO);
+        let busy_wait = self.busy_wait.get();
+        self.busy_wait.set(Span::ZERO);
         let is_blocked = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-        self.patience.set(patience);
+        self.busy_wait.set(busy_wait);
         is_blocked == Ok(false)
     }
 }

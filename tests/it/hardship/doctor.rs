@@ -16,7 +16,7 @@ fn doctor_names_each_planted_inconsistency_and_changes_nothing() {
     for (sql, finding) in [
         ("UPDATE jobs SET stage = 9 WHERE id = 2", "job 2 is running without an attempt"),
         (
-            "INSERT INTO running (job, attempt, lane, owner, seat, started_at, stop_requested, percent)
+            "INSERT INTO running (job, attempt, lane, owner, record, started_at, stop_requested, percent)
              VALUES (3, 1, 0, 1, 0, 0, 0, 0)",
             "job 3 has an attempt under way",
         ),

@@ -2,16 +2,16 @@
 
 use super::track::{Clock, Track};
 use crate::model::{ClockSettings, Event, JobId, Pause, Result, Skip, Span, Time, Turn};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Handles the quanta that have ended by `horizon`. Returns when a clock that is free next has one.
     pub(crate) fn advance_clocks(&mut self, horizon: Time) -> Result<Option<Time>> {
         let settings = self.settings.clone();
         let until = self.now.min(horizon);
         let mut timers = Vec::new();
         for (name, settings) in &settings.clock {
-            let Some(mut clock) = Clock::load(&self.tx, name, settings)? else { continue };
+            let Some(mut clock) = Clock::load(&self.store, name, settings)? else { continue };
             let tracks = clock.tracks();
             if let Some(problem) = self.clock_problem(&clock, &tracks)? {
                 self.queue.warn_once(format!("clock {name}: {problem}"));
@@ -36,20 +36,20 @@ impl Step<'_> {
 
     /// The first of a clock's firings that has not finished.
     pub(crate) fn first_firing(&self, clock: &str) -> Result<Option<JobId>> {
-        let mut turns = self.tx.in_source(&ClockSettings::source(clock), Turn::FIRST..=Turn::LAST, 1)?;
+        let mut turns = self.store.in_source(&ClockSettings::source(clock), Turn::FIRST..=Turn::LAST, 1)?;
         Ok(turns.pop().map(Turn::job))
     }
 
     pub(crate) fn clock_hold(&self, clock: &str) -> Result<Option<Pause>> {
-        Ok(self.tx.holds_of_source(&ClockSettings::source(clock))?.into_iter().find(|hold| hold.is_active(self.now)))
+        Ok(self.store.holds_of_source(&ClockSettings::source(clock))?.into_iter().find(|hold| hold.is_active(self.now)))
     }
 
     /// A pause or a hold that keeps some clock from a firing that was due by `horizon`.
     pub(crate) fn clock_obstacle(&self, horizon: Time) -> Result<Option<Pause>> {
         for (name, settings) in &self.settings.clock {
             let Some(pause) = self.stoppage()?.or(self.clock_hold(name)?) else { continue };
-            let Some(clock) = Clock::load(&self.tx, name, settings)? else { continue };
-            if clock.next_firing(&self.tx, &clock.tracks())?.is_some_and(|due| due <= self.now.min(horizon)) {
+            let Some(clock) = Clock::load(&self.store, name, settings)? else { continue };
+            if clock.next_firing(&self.store, &clock.tracks())?.is_some_and(|due| due <= self.now.min(horizon)) {
                 return Ok(Some(pause));
             }
         }
@@ -60,12 +60,12 @@ impl Step<'_> {
         for track in tracks {
             if track.is_scheduled() {
                 // Without an entry this is the clock's position, which is about to move.
-                clock.hands.unseen_since.insert(track.key.clone(), clock.unseen_since(track));
+                clock.state.unseen_since.insert(track.key.clone(), clock.unseen_since(track));
             }
             self.skip_past_limit(clock, track, until)?;
             self.coalesce(clock, track, until)?;
         }
-        let position = match clock.next_firing(&self.tx, tracks)? {
+        let position = match clock.next_firing(&self.store, tracks)? {
             Some(end) if end <= until => {
                 let start = clock.floor(end - Span::TICK);
                 self.fire(clock, tracks, start..end)?;
@@ -73,9 +73,9 @@ impl Step<'_> {
             }
             _ => clock.floor(until),
         };
-        clock.hands.position = position;
-        clock.hands.ahead.retain(|_, ahead| *ahead > position);
-        self.tx.save_hands(clock.name, &clock.hands)
+        clock.state.position = position;
+        clock.state.ahead.retain(|_, ahead| *ahead > position);
+        self.store.save_clock_state(clock.name, &clock.state)
     }
 
     fn skip_past_limit(&mut self, clock: &mut Clock<'_>, track: &Track<'_>, until: Time) -> Result<()> {
@@ -101,7 +101,8 @@ impl Step<'_> {
             return Ok(());
         }
         // Nobody can tell whether a schedule that cannot be read fell due.
-        let may_have_fired = track.fault().is_some() || clock.next(&self.tx, track)?.is_some_and(|next| next < until);
+        let may_have_fired =
+            track.fault().is_some() || clock.next(&self.store, track)?.is_some_and(|next| next < until);
         if !may_have_fired {
             return Ok(());
         }
@@ -114,12 +115,12 @@ impl Step<'_> {
             from,
             until,
             quanta: clock.quanta_in(until - from),
-            events: self.tx.count_events(clock.name, &(from..until))?,
+            events: self.store.count_events(clock.name, &(from..until))?,
             missed_times: times.take(Skip::MOST_COUNTED as usize).count() as u64,
         };
-        self.tx.insert_skip(&skip)?;
+        self.store.insert_skip(&skip)?;
         self.events.push(Event::Skipped(skip));
-        clock.hands.ahead.insert(track.key.clone(), until);
+        clock.state.ahead.insert(track.key.clone(), until);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::track::{Clock, Track};
 use crate::model::{Argv, ClockSettings, EventSpan, Firing, Job, Need, Result, Rule, Span, Time};
-use crate::queue::transaction::Step;
+use crate::queue::transaction::Transaction;
 
 /// A track that fires, and the events that its rules get.
 struct Delivery<'a> {
@@ -12,16 +12,16 @@ struct Delivery<'a> {
     events: EventSpan,
 }
 
-impl Step<'_> {
+impl Transaction<'_> {
     pub(crate) fn fire(&mut self, clock: &mut Clock<'_>, tracks: &[Track<'_>], quantum: Range<Time>) -> Result<()> {
         let mut deliveries = self.event_deliveries(clock, tracks, &quantum)?;
         for track in tracks {
-            if track.is_scheduled() && clock.next(&self.tx, track)? == Some(quantum.end) {
+            if track.is_scheduled() && clock.next(&self.store, track)? == Some(quantum.end) {
                 let times = clock.unseen_since(track)..quantum.end;
                 deliveries.push(Delivery { track, events: EventSpan { times, batch: None } });
-                clock.hands.unseen_since.insert(track.key.clone(), quantum.end);
+                clock.state.unseen_since.insert(track.key.clone(), quantum.end);
                 // The next quantum starts at this very time, which must not fall due again.
-                clock.hands.ahead.insert(track.key.clone(), quantum.end + Span::millis(1));
+                clock.state.ahead.insert(track.key.clone(), quantum.end + Span::millis(1));
             }
         }
 
@@ -54,12 +54,12 @@ impl Step<'_> {
         for track in tracks.iter().filter(|track| !track.is_scheduled()) {
             let times = clock.cursor(track).max(quantum.start)..quantum.end;
             if clock.settings.in_order {
-                self.tx.each_batch(clock.name, &times, |at, ids| {
+                self.store.each_batch(clock.name, &times, |at, ids| {
                     let events = EventSpan { times: at..at + Span::millis(1), batch: Some(ids) };
                     deliveries.push(Delivery { track, events });
                     Ok(true)
                 })?;
-            } else if self.tx.first_batch(clock.name, &times)?.is_some() {
+            } else if self.store.first_batch(clock.name, &times)?.is_some() {
                 deliveries.push(Delivery { track, events: EventSpan { times, batch: None } });
             }
         }
@@ -80,12 +80,12 @@ impl Step<'_> {
             policy: rule.policy(),
             not_before: rule.delay.map(|delay| self.now + delay),
             expires_at: rule.expire.map(|expire| self.now + expire),
-            overrides: Some(self.tx.keep_environment(&rule.overrides().encode()?)?),
+            overrides: Some(self.store.keep_environment(&rule.overrides().encode()?)?),
             ..Job::default()
         };
         job.choose_lane();
-        self.christen(&mut job)?;
-        self.tx.insert_firing(job.id, firing)?;
+        self.assign_id(&mut job)?;
+        self.store.insert_firing(job.id, firing)?;
         self.insert(&mut job)
     }
 }

@@ -14,7 +14,7 @@ use crate::queue::control::pause::PauseTarget;
 use crate::queue::inspect::clocks::ClockStatus;
 use crate::queue::schedule::round::{Claimant, Report};
 
-struct Bench {
+struct Fixture {
     queue: Queue,
     start: Time,
     _folder: TempDir,
@@ -22,13 +22,13 @@ struct Bench {
 
 const RULES: &str = "[[clock.c.chronicle]]\ncommand = ['history']\n[[clock.c.subscription]]\ncommand = ['alert']\n";
 
-impl Bench {
+impl Fixture {
     fn new(start: &str, toml: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let queue = Queue::open(folder.path().join("q.db")).unwrap();
-        let bench = Self { queue, start: Time::parse(start, Time(0)).unwrap(), _folder: folder };
-        bench.at(0).configure(toml);
-        bench
+        let fixture = Self { queue, start: Time::parse(start, Time(0)).unwrap(), _folder: folder };
+        fixture.at(0).configure(toml);
+        fixture
     }
 
     fn with(toml: &str) -> Self {
@@ -131,40 +131,43 @@ fn scheduled(expression: &str, more: &str) -> String {
     )
 }
 
-fn eight_behind(limits: &str) -> Bench {
-    let bench = Bench::with(&format!("{limits}\n{RULES}"));
-    (1..=8).for_each(|quantum| bench.at(quantum * 60 - 30).publish(&[quantum]));
-    bench.at(8 * 60 + 1);
-    bench
+fn eight_behind(limits: &str) -> Fixture {
+    let fixture = Fixture::with(&format!("{limits}\n{RULES}"));
+    (1..=8).for_each(|quantum| fixture.at(quantum * 60 - 30).publish(&[quantum]));
+    fixture.at(8 * 60 + 1);
+    fixture
 }
 
 #[test]
 fn a_lagging_clock_skips_what_is_past_its_limits_and_says_so() {
-    let bench = eight_behind("chronicle_limit = 4\nsubscription_limit = '2m'");
-    assert_eq!(bench.queue.clocks(None).unwrap()[0].lag_quanta, 8);
-    assert_eq!(bench.drain(), "history@240[5] history@300[6] history@360[7] alert@360[7] history@420[8] alert@420[8]");
-    assert_eq!(bench.skips(), [("chronicle_limit".into(), 4, 4, 0), ("subscription_limit".into(), 6, 6, 0)]);
-    assert_eq!(bench.skipped_payloads(), "[1,2,3,4,5,6]");
-    bench.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
-    assert_eq!(bench.skipped_payloads(), "[]");
+    let fixture = eight_behind("chronicle_limit = 4\nsubscription_limit = '2m'");
+    assert_eq!(fixture.queue.clocks(None).unwrap()[0].lag_quanta, 8);
+    assert_eq!(
+        fixture.drain(),
+        "history@240[5] history@300[6] history@360[7] alert@360[7] history@420[8] alert@420[8]"
+    );
+    assert_eq!(fixture.skips(), [("chronicle_limit".into(), 4, 4, 0), ("subscription_limit".into(), 6, 6, 0)]);
+    assert_eq!(fixture.skipped_payloads(), "[1,2,3,4,5,6]");
+    fixture.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    assert_eq!(fixture.skipped_payloads(), "[]");
 }
 
 #[test]
 fn with_limits_of_zero_everything_fires() {
-    let bench = eight_behind("chronicle_limit = 0\nsubscription_limit = 0");
-    bench.at(1_000_000);
-    assert_eq!((bench.drain().split(' ').count(), bench.skips()), (16, vec![]));
+    let fixture = eight_behind("chronicle_limit = 0\nsubscription_limit = 0");
+    fixture.at(1_000_000);
+    assert_eq!((fixture.drain().split(' ').count(), fixture.skips()), (16, vec![]));
 }
 
 #[test]
 fn an_event_at_a_boundary_or_after_a_step_back_is_in_exactly_one_quantum() {
-    let bench = Bench::with("[[clock.c.chronicle]]\ncommand = ['h']");
-    bench.at(59).publish(&[1]);
-    bench.at(60).publish(&[2]);
-    assert_eq!(bench.drain(), "h@0[1]");
-    bench.at(10).publish(&[3]);
-    assert_eq!(bench.drain(), "");
-    assert_eq!(bench.at(120).drain(), "h@60[2,3]");
+    let fixture = Fixture::with("[[clock.c.chronicle]]\ncommand = ['h']");
+    fixture.at(59).publish(&[1]);
+    fixture.at(60).publish(&[2]);
+    assert_eq!(fixture.drain(), "h@0[1]");
+    fixture.at(10).publish(&[3]);
+    assert_eq!(fixture.drain(), "");
+    assert_eq!(fixture.at(120).drain(), "h@60[2,3]");
 }
 
 #[test]
@@ -173,14 +176,14 @@ fn in_order_fires_for_each_batch_and_a_schedule_sees_only_what_came_before_it() 
         (false, "history@0[1,2] alert@0[1,2] cron@0[1,2] history@120[3] alert@120[3]"),
         (true, "history@0[1] alert@0[1] history@0[2] alert@0[2] cron@0[1,2] history@120[3] alert@120[3]"),
     ] {
-        let bench = Bench::with(&format!(
+        let fixture = Fixture::with(&format!(
             "quantum = '5m'\nin_order = {in_order}\n{}{RULES}",
             scheduled("2 * * * *", "priority = 3")
         ));
-        bench.at(10).publish(&[1]);
-        bench.at(20).publish(&[2]);
-        bench.at(120).publish(&[3]);
-        assert_eq!(bench.at(900).drain(), fired);
+        fixture.at(10).publish(&[1]);
+        fixture.at(20).publish(&[2]);
+        fixture.at(120).publish(&[3]);
+        assert_eq!(fixture.at(900).drain(), fired);
     }
 }
 
@@ -189,58 +192,59 @@ fn a_daily_rule_fires_once_on_each_day_on_which_the_clocks_change() {
     // From midnight UTC. In spring 02:30 does not exist, and in autumn it comes at 00:30 and at 01:30 UTC.
     for (day, fired) in [("2027-03-28T00:00:00Z", "cron@3540[]"), ("2027-10-31T00:00:00Z", "cron@1740[]")] {
         for (coalesce, step) in [("", 300), ("", 10_800), ("coalesce = true", 300), ("coalesce = true", 10_800)] {
-            let bench = Bench::new(day, &scheduled("30 2 * * *", coalesce));
-            let all: String = (1..=10_800 / step).map(|number| bench.at(number * step).drain()).collect();
-            assert_eq!((all.as_str(), bench.skips()), (fired, vec![]), "{coalesce} {step}");
+            let fixture = Fixture::new(day, &scheduled("30 2 * * *", coalesce));
+            let all: String = (1..=10_800 / step).map(|number| fixture.at(number * step).drain()).collect();
+            assert_eq!((all.as_str(), fixture.skips()), (fired, vec![]), "{coalesce} {step}");
         }
     }
 }
 
 #[test]
 fn coalesce_fires_only_the_latest_missed_time() {
-    let bench = Bench::with(&(scheduled("30 * * * *", "coalesce = true") + &scheduled("30 * * * *", "label = 'all'")));
-    assert_eq!(bench.at(3 * 3600).drain(), "all@1740[] all@5340[] cron@8940[] all@8940[]");
-    assert_eq!(bench.skips(), [("coalesce".into(), 150, 0, 2)]);
+    let fixture =
+        Fixture::with(&(scheduled("30 * * * *", "coalesce = true") + &scheduled("30 * * * *", "label = 'all'")));
+    assert_eq!(fixture.at(3 * 3600).drain(), "all@1740[] all@5340[] cron@8940[] all@8940[]");
+    assert_eq!(fixture.skips(), [("coalesce".into(), 150, 0, 2)]);
 }
 
 #[test]
 fn a_year_of_idle_quanta_is_crossed_in_one_step() {
-    let bench = Bench::with(&format!("quantum = '1s'\nchronicle_limit = 0\n{RULES}{}", scheduled("0 0 1 7 *", "")));
-    bench.at(365 * 86_400).queue.round(&[], &[], &Claimant::default()).unwrap();
-    assert_eq!(bench.queue.clocks(None).unwrap()[0].lag_quanta, 0);
-    assert_eq!(bench.skips(), [("subscription_limit".into(), 365 * 86_400 - 1440, 0, 1)]);
+    let fixture = Fixture::with(&format!("quantum = '1s'\nchronicle_limit = 0\n{RULES}{}", scheduled("0 0 1 7 *", "")));
+    fixture.at(365 * 86_400).queue.round(&[], &[], &Claimant::default()).unwrap();
+    assert_eq!(fixture.queue.clocks(None).unwrap()[0].lag_quanta, 0);
+    assert_eq!(fixture.skips(), [("subscription_limit".into(), 365 * 86_400 - 1440, 0, 1)]);
 }
 
 #[test]
 fn changing_the_quantum_or_the_rules_loses_no_event_and_fires_none_twice() {
-    let bench = Bench::with(&format!("subscription_limit = 1\n{RULES}"));
-    (1..=4).for_each(|quantum| bench.at(quantum * 60 - 30).publish(&[quantum]));
-    assert_eq!(bench.at(180).drain_to(bench.start + Span::seconds(60), 0), "history@0[1]");
-    bench.at(240).configure(&format!("quantum = '100s'\n{RULES}{}", scheduled("* * * * *", "")));
-    assert_eq!(bench.at(270).drain(), "history@60[2,3] alert@60[2,3] history@160[4] alert@160[4] cron@160[2,3,4]");
+    let fixture = Fixture::with(&format!("subscription_limit = 1\n{RULES}"));
+    (1..=4).for_each(|quantum| fixture.at(quantum * 60 - 30).publish(&[quantum]));
+    assert_eq!(fixture.at(180).drain_to(fixture.start + Span::seconds(60), 0), "history@0[1]");
+    fixture.at(240).configure(&format!("quantum = '100s'\n{RULES}{}", scheduled("* * * * *", "")));
+    assert_eq!(fixture.at(270).drain(), "history@60[2,3] alert@60[2,3] history@160[4] alert@160[4] cron@160[2,3,4]");
 }
 
 #[test]
 fn a_paused_clock_lags_and_a_failed_firing_keeps_its_events_for_a_replay() {
-    let bench = Bench::with("[[clock.c.chronicle]]\ncommand = ['h']");
+    let fixture = Fixture::with("[[clock.c.chronicle]]\ncommand = ['h']");
     let clock = PauseTarget::Clock("c".into());
-    bench.publish(&[1]);
-    bench.queue.pause(&clock, None, None).unwrap();
-    assert_eq!(bench.at(60).drain(), "");
-    bench.queue.resume(&clock).unwrap();
-    assert_eq!(bench.drain_to(Time::NEVER, 1), "h@0[1]");
-    bench.at(600).queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
-    assert_eq!(bench.replay().drain(), "h@0[1]");
+    fixture.publish(&[1]);
+    fixture.queue.pause(&clock, None, None).unwrap();
+    assert_eq!(fixture.at(60).drain(), "");
+    fixture.queue.resume(&clock).unwrap();
+    assert_eq!(fixture.drain_to(Time::NEVER, 1), "h@0[1]");
+    fixture.at(600).queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    assert_eq!(fixture.replay().drain(), "h@0[1]");
 }
 
 #[test]
 fn a_schedule_that_is_replaced_while_it_lags_has_its_missed_times_recorded() {
-    let bench = Bench::with(&scheduled("30 * * * *", ""));
-    bench.at(7200).configure(&scheduled("30 * * * *", "").replace("timezone", "# timezone"));
-    assert_eq!(bench.skips(), []);
-    bench.configure(&scheduled("45 * * * *", ""));
+    let fixture = Fixture::with(&scheduled("30 * * * *", ""));
+    fixture.at(7200).configure(&scheduled("30 * * * *", "").replace("timezone", "# timezone"));
+    assert_eq!(fixture.skips(), []);
+    fixture.configure(&scheduled("45 * * * *", ""));
     assert_eq!(
-        (bench.skips(), bench.at(10_800).drain().as_str()),
+        (fixture.skips(), fixture.at(10_800).drain().as_str()),
         (vec![("schedule".into(), 120, 0, 2)], "cron@9840[]")
     );
 }
@@ -282,13 +286,13 @@ fn only_a_time_that_starts_with_a_star_is_left_out_when_daylight_saving_jumps_ov
 fn a_schedule_fires_at_its_time_and_gets_each_event_once_whatever_the_quantum() {
     for quantum in ["7s", "1m", "61s", "1h"] {
         let toml = format!("quantum = '{quantum}'\n{}", scheduled("* * * * *", ""));
-        let bench = Bench::new("2027-01-01T00:00:56Z", &toml);
+        let fixture = Fixture::new("2027-01-01T00:00:56Z", &toml);
         let mut fired = Vec::new();
         for second in 0..=124 {
             if second % 20 == 4 {
-                bench.at(second).publish(&[second]);
+                fixture.at(second).publish(&[second]);
             }
-            if let Some((_, events)) = bench.at(second).drain().split_once('[') {
+            if let Some((_, events)) = fixture.at(second).drain().split_once('[') {
                 fired.push(format!("{second}[{events}"));
             }
         }
@@ -298,16 +302,16 @@ fn a_schedule_fires_at_its_time_and_gets_each_event_once_whatever_the_quantum() 
 
 #[test]
 fn a_dispatcher_is_woken_at_a_scheduled_time_and_the_clock_lags_from_then_on() {
-    let bench = Bench::with(&format!("quantum = '1h'\n{RULES}{}", scheduled("5 * * * *", "")));
-    let due = bench.start + Span::seconds(300);
-    bench.publish(&[1]);
-    assert_eq!(bench.queue.round(&[], &[], &Claimant::default()).unwrap().next_timer, Some(due));
-    assert!(bench.status().next_firings.iter().all(|firing| firing.fires_at == due));
-    assert_eq!(bench.at(299).status().message, "up to date");
-    assert!(bench.at(300).status().message.contains("no dispatcher is live"));
-    assert_eq!(bench.drain_to(due - Span::TICK, 0), "");
-    assert_eq!(bench.drain_to(due, 0), "history@0[1] alert@0[1] cron@0[1]");
-    assert_eq!(bench.drain(), "");
+    let fixture = Fixture::with(&format!("quantum = '1h'\n{RULES}{}", scheduled("5 * * * *", "")));
+    let due = fixture.start + Span::seconds(300);
+    fixture.publish(&[1]);
+    assert_eq!(fixture.queue.round(&[], &[], &Claimant::default()).unwrap().next_timer, Some(due));
+    assert!(fixture.status().next_firings.iter().all(|firing| firing.fires_at == due));
+    assert_eq!(fixture.at(299).status().message, "up to date");
+    assert!(fixture.at(300).status().message.contains("no dispatcher is live"));
+    assert_eq!(fixture.drain_to(due - Span::TICK, 0), "");
+    assert_eq!(fixture.drain_to(due, 0), "history@0[1] alert@0[1] cron@0[1]");
+    assert_eq!(fixture.drain(), "");
 }
 
 #[test]
@@ -316,41 +320,41 @@ fn a_schedule_keeps_its_events_through_other_schedules_skips_a_prune_and_a_chang
         let often = scheduled("10,20 0 * * *", "label = 'often'").replace("Europe/Berlin", "UTC").replace("cron", "x");
         format!("subscription_limit = '2h'\n{often}{}", scheduled(hourly, "coalesce = true"))
     };
-    let bench = Bench::with(&rules("30 * * * *"));
-    bench.at(100).publish(&[1]);
-    bench.at(700).publish(&[2]);
-    assert_eq!(bench.at(1300).drain(), "often@540[1] often@1140[2]");
-    bench.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
-    bench.configure(&rules("40 * * * *"));
-    bench.at(5000).publish(&[3]);
-    assert_eq!(bench.at(5 * 3600).drain(), "cron@16740[1,2,3]");
-    assert_eq!(bench.skipped_payloads(), "[]");
+    let fixture = Fixture::with(&rules("30 * * * *"));
+    fixture.at(100).publish(&[1]);
+    fixture.at(700).publish(&[2]);
+    assert_eq!(fixture.at(1300).drain(), "often@540[1] often@1140[2]");
+    fixture.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    fixture.configure(&rules("40 * * * *"));
+    fixture.at(5000).publish(&[3]);
+    assert_eq!(fixture.at(5 * 3600).drain(), "cron@16740[1,2,3]");
+    assert_eq!(fixture.skipped_payloads(), "[]");
 }
 
 #[test]
 fn a_rule_without_a_zone_does_not_take_that_of_another_with_the_same_schedule() {
     let rule = |zone: &str| scheduled("0 8 * * *", "").replace("Europe/Berlin", zone);
-    let bench = Bench::with(&(rule("Asia/Tokyo") + &rule("Europe/Berlin")));
-    bench.configure(&(rule("Asia/Tokyo") + &rule("").replace("timezone", "# timezone")));
-    let zones: Vec<_> = bench.status().next_firings.into_iter().filter_map(|firing| firing.timezone).collect();
+    let fixture = Fixture::with(&(rule("Asia/Tokyo") + &rule("Europe/Berlin")));
+    fixture.configure(&(rule("Asia/Tokyo") + &rule("").replace("timezone", "# timezone")));
+    let zones: Vec<_> = fixture.status().next_firings.into_iter().filter_map(|firing| firing.timezone).collect();
     assert_eq!(zones, ["Europe/Berlin", "Asia/Tokyo"]);
 }
 
 #[test]
 fn replacing_an_unknown_zone_records_its_gap_and_lets_the_other_rules_catch_up() {
     let rules = format!("{RULES}{}{}", scheduled("1 * * * *", ""), scheduled("2 * * * *", "label = 'lost'"));
-    let bench = Bench::with(&rules);
-    let mut settings = bench.queue.read(|step| step.tx.settings()).unwrap();
+    let fixture = Fixture::with(&rules);
+    let mut settings = fixture.queue.read(|step| step.store.settings()).unwrap();
     settings.clock.get_mut("c").unwrap().subscription[2].timezone = Some("Mars/Olympus".into());
-    bench.queue.write(|step| step.tx.save_settings(&settings)).unwrap();
-    bench.publish(&[1]);
-    assert_eq!(bench.at(600).drain() + &bench.drain(), "");
-    assert_eq!(bench.warnings().len(), 1);
+    fixture.queue.write(|step| step.store.save_settings(&settings)).unwrap();
+    fixture.publish(&[1]);
+    assert_eq!(fixture.at(600).drain() + &fixture.drain(), "");
+    assert_eq!(fixture.warnings().len(), 1);
 
-    bench.configure(&rules);
-    assert_eq!(bench.skips(), [("schedule".into(), 10, 1, 0)]);
-    assert_eq!(bench.drain(), "history@0[1] alert@0[1] cron@0[1]");
-    assert_eq!(bench.skipped_payloads(), "[]");
+    fixture.configure(&rules);
+    assert_eq!(fixture.skips(), [("schedule".into(), 10, 1, 0)]);
+    assert_eq!(fixture.drain(), "history@0[1] alert@0[1] cron@0[1]");
+    assert_eq!(fixture.skipped_payloads(), "[]");
 }
 
 const YEAR: i64 = 365 * 86_400;
@@ -358,62 +362,63 @@ const YEAR: i64 = 365 * 86_400;
 #[test]
 fn after_a_jump_ahead_and_back_a_clock_says_so_and_a_reset_loses_and_doubles_no_event() {
     let limits = "chronicle_limit = 0\nsubscription_limit = 2";
-    let bench = Bench::with(&format!("{limits}\n{RULES}{}", scheduled("5 * * * *", "")));
-    bench.at(10).publish(&[1]);
-    bench.at(YEAR).publish(&[2]);
-    assert_eq!(bench.at(YEAR + 70).drain(), format!("history@0[1] history@{YEAR}[2] alert@{YEAR}[2]"));
-    bench.publish(&[3]);
-    bench.at(100).publish(&[4]);
-    assert_eq!(bench.drain(), "");
-    let problem = bench.status().problem.unwrap();
+    let fixture = Fixture::with(&format!("{limits}\n{RULES}{}", scheduled("5 * * * *", "")));
+    fixture.at(10).publish(&[1]);
+    fixture.at(YEAR).publish(&[2]);
+    assert_eq!(fixture.at(YEAR + 70).drain(), format!("history@0[1] history@{YEAR}[2] alert@{YEAR}[2]"));
+    fixture.publish(&[3]);
+    fixture.at(100).publish(&[4]);
+    assert_eq!(fixture.drain(), "");
+    let problem = fixture.status().problem.unwrap();
     assert!(problem.contains("jumped back") && problem.contains("`padq clock c --reset`"), "{problem}");
-    assert_eq!(bench.status().message, problem);
-    assert_eq!(bench.warnings(), [format!("clock c: {problem}"), format!("clock c: {problem}")]);
+    assert_eq!(fixture.status().message, problem);
+    assert_eq!(fixture.warnings(), [format!("clock c: {problem}"), format!("clock c: {problem}")]);
 
-    assert_eq!(bench.at(120).reset().status().message, "up to date");
-    bench.at(130).publish(&[5]);
-    assert_eq!(bench.at(181).drain(), "history@120[3,4,5] alert@120[3,4,5]");
-    assert_eq!(bench.at(300).drain(), "cron@240[1,2,3,4,5]");
-    assert_eq!(bench.skipped_payloads(), "[1]");
+    assert_eq!(fixture.at(120).reset().status().message, "up to date");
+    fixture.at(130).publish(&[5]);
+    assert_eq!(fixture.at(181).drain(), "history@120[3,4,5] alert@120[3,4,5]");
+    assert_eq!(fixture.at(300).drain(), "cron@240[1,2,3,4,5]");
+    assert_eq!(fixture.skipped_payloads(), "[1]");
 }
 
 #[test]
 fn a_reset_brings_back_events_that_were_published_during_a_jump_that_no_drain_saw() {
-    let bench = Bench::with("[[clock.c.chronicle]]\ncommand = ['h']");
-    bench.at(YEAR).publish(&[1]);
-    bench.at(10).publish(&[2]);
-    assert_eq!(bench.at(70).drain(), "");
-    assert!(bench.status().problem.is_some());
-    assert_eq!(bench.reset().at(120).drain(), "h@60[1,2]");
+    let fixture = Fixture::with("[[clock.c.chronicle]]\ncommand = ['h']");
+    fixture.at(YEAR).publish(&[1]);
+    fixture.at(10).publish(&[2]);
+    assert_eq!(fixture.at(70).drain(), "");
+    assert!(fixture.status().problem.is_some());
+    assert_eq!(fixture.reset().at(120).drain(), "h@60[1,2]");
 }
 
 #[test]
 fn failed_firings_and_skips_keep_exactly_their_events_through_a_reset() {
     for in_order in [false, true] {
-        let bench =
-            Bench::with(&format!("chronicle_limit = 2\nin_order = {in_order}\n[[clock.c.chronicle]]\ncommand = ['h']"));
-        (0..4).for_each(|quantum| bench.at(YEAR + quantum * 60).publish(&[quantum]));
-        let failed = bench.at(YEAR + 190).drain_to(Time::NEVER, 1);
+        let fixture = Fixture::with(&format!(
+            "chronicle_limit = 2\nin_order = {in_order}\n[[clock.c.chronicle]]\ncommand = ['h']"
+        ));
+        (0..4).for_each(|quantum| fixture.at(YEAR + quantum * 60).publish(&[quantum]));
+        let failed = fixture.at(YEAR + 190).drain_to(Time::NEVER, 1);
         assert_eq!(failed, format!("h@{}[1] h@{}[2]", YEAR + 60, YEAR + 120));
-        assert_eq!(bench.at(10).reset().replay().drain(), failed);
-        assert_eq!(bench.at(71).drain(), "h@10[3]");
-        assert_eq!(bench.skipped_payloads(), "[0]");
+        assert_eq!(fixture.at(10).reset().replay().drain(), failed);
+        assert_eq!(fixture.at(71).drain(), "h@10[3]");
+        assert_eq!(fixture.skipped_payloads(), "[0]");
     }
 }
 
 #[test]
 fn a_reset_waits_for_a_running_firing_whose_events_it_would_move() {
-    let bench = Bench::with(RULES);
-    bench.at(YEAR).publish(&[1]);
-    let claims = bench.at(YEAR + 60).queue.round(&[], &[], &Claimant::default()).unwrap().claims;
+    let fixture = Fixture::with(RULES);
+    fixture.at(YEAR).publish(&[1]);
+    let claims = fixture.at(YEAR + 60).queue.round(&[], &[], &Claimant::default()).unwrap().claims;
     assert_eq!(claims.len(), 1);
-    assert_eq!(bench.at(10).queue.reset_clock("c").unwrap_err().exit_code(), 75);
+    assert_eq!(fixture.at(10).queue.reset_clock("c").unwrap_err().exit_code(), 75);
 }
 
 #[test]
 fn a_reset_of_a_lagging_clock_records_its_missed_times_and_keeps_its_events() {
-    let bench = Bench::with(&format!("{RULES}{}", scheduled("30 * * * *", "")));
-    bench.publish(&[1]);
-    assert_eq!(bench.at(7200).reset().skips(), [("reset".into(), 120, 1, 2)]);
-    assert_eq!(bench.at(9000).drain(), "history@0[1] alert@0[1] cron@8940[1]");
+    let fixture = Fixture::with(&format!("{RULES}{}", scheduled("30 * * * *", "")));
+    fixture.publish(&[1]);
+    assert_eq!(fixture.at(7200).reset().skips(), [("reset".into(), 120, 1, 2)]);
+    assert_eq!(fixture.at(9000).drain(), "history@0[1] alert@0[1] cron@8940[1]");
 }

@@ -1,12 +1,12 @@
 //! A clock's rules, grouped by what fires them, and how far each group has come.
 
 use super::schedule::Schedule;
-use crate::model::{ClockSettings, Hands, NamedRule, Result, Span, Time};
+use crate::model::{ClockSettings, ClockState, NamedRule, Result, Span, Time};
 use crate::store::Tx;
 
 /// Rules that fire and skip together: the chronicle rules, the event subscriptions, or one scheduled subscription.
 pub struct Track<'a> {
-    /// Its name in [`Hands`]. A schedule keeps it when its command changes.
+    /// Its name in [`ClockState`]. A schedule keeps it when its command changes.
     pub key: String,
     pub rules: Vec<NamedRule<'a>>,
     pub trigger: Trigger,
@@ -47,19 +47,19 @@ impl Track<'_> {
 pub struct Clock<'a> {
     pub name: &'a str,
     pub settings: &'a ClockSettings,
-    pub hands: Hands,
+    pub state: ClockState,
 }
 
 impl<'a> Clock<'a> {
     /// `None` for a clock that has not been started.
     pub fn load(tx: &Tx<'_>, name: &'a str, settings: &'a ClockSettings) -> Result<Option<Self>> {
-        Ok(tx.hands(name)?.map(|hands| Self { name, settings, hands }))
+        Ok(tx.clock_state(name)?.map(|state| Self { name, settings, state }))
     }
 
     /// The start of the quantum that has this time in it, or of the next to be handled if that is later.
     pub fn floor(&self, time: Time) -> Time {
-        let elapsed = time - self.hands.position;
-        self.hands.position + Span(elapsed.0 - elapsed.0 % self.settings.quantum.0)
+        let elapsed = time - self.state.position;
+        self.state.position + Span(elapsed.0 - elapsed.0 % self.settings.quantum.0)
     }
 
     pub fn quanta_in(&self, span: Span) -> u64 {
@@ -68,12 +68,12 @@ impl<'a> Clock<'a> {
 
     /// From when on this track has neither fired nor skipped.
     pub fn cursor(&self, track: &Track<'_>) -> Time {
-        self.hands.ahead.get(&track.key).map_or(self.hands.position, |&ahead| ahead.max(self.hands.position))
+        self.state.ahead.get(&track.key).map_or(self.state.position, |&ahead| ahead.max(self.state.position))
     }
 
     /// From when on a scheduled rule has not been given the events.
     pub fn unseen_since(&self, track: &Track<'_>) -> Time {
-        self.hands.unseen_since.get(&track.key).copied().unwrap_or(self.hands.position)
+        self.state.unseen_since.get(&track.key).copied().unwrap_or(self.state.position)
     }
 
     /// When this track next has an event or falls due.
@@ -95,7 +95,7 @@ impl<'a> Clock<'a> {
 
     /// When the first quantum that is not handled ends.
     pub fn next_end(&self, tracks: &[Track<'_>]) -> Time {
-        self.quantum_end(tracks, self.hands.position)
+        self.quantum_end(tracks, self.state.position)
     }
 
     /// When the first quantum in which anything fires ends.
@@ -110,8 +110,8 @@ impl<'a> Clock<'a> {
 
     /// The latest time that it has handled or given to an event. No new event may be dated earlier.
     pub fn reached(&self, tx: &Tx<'_>) -> Result<Time> {
-        let times = self.hands.ahead.values().copied().chain(tx.last_published(self.name)?);
-        Ok(times.fold(self.hands.position, Time::max))
+        let times = self.state.ahead.values().copied().chain(tx.last_published(self.name)?);
+        Ok(times.fold(self.state.position, Time::max))
     }
 
     /// In the order in which they fire.

@@ -2,13 +2,13 @@
 
 use super::track::{Clock, Track};
 use super::zone;
-use crate::model::{ClockSettings, Error, Hands, Result, Rule, Settings, Time};
-use crate::queue::transaction::Step;
+use crate::model::{ClockSettings, ClockState, Error, Result, Rule, Settings, Time};
+use crate::queue::transaction::Transaction;
 
 /// How many events one transaction deletes.
-const PRUNED_PER_STEP: i64 = 20_000;
+const PRUNED_PER_TRANSACTION: i64 = 20_000;
 
-impl Step<'_> {
+impl Transaction<'_> {
     /// Checks the schedules of a new configuration, and starts its new clocks and schedules from now.
     /// A clock that it no longer names keeps its place and its events, and goes on if it is named again.
     pub(crate) fn wind_clocks(&mut self, new: &mut Settings) -> Result<()> {
@@ -24,12 +24,12 @@ impl Step<'_> {
 
     fn wind_clock(&mut self, name: &str, settings: &ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
         let now = self.now.whole_millis();
-        let hands = self.tx.hands(name)?.unwrap_or(Hands::starting_at(now));
+        let state = self.store.clock_state(name)?.unwrap_or(ClockState::starting_at(now));
         let old_tracks = match before {
-            Some(settings) => Clock { name, settings, hands: hands.clone() }.tracks(),
+            Some(settings) => Clock { name, settings, state: state.clone() }.tracks(),
             None => Vec::new(),
         };
-        let mut clock = Clock { name, settings, hands };
+        let mut clock = Clock { name, settings, state };
         let new_tracks = clock.tracks();
 
         let removed = schedules_only_in(&old_tracks, &new_tracks);
@@ -39,32 +39,32 @@ impl Step<'_> {
         // A schedule that stays is not checked again, or one unknown zone would bar every other change.
         for track in schedules_only_in(&new_tracks, &old_tracks) {
             check_schedule(track, now)?;
-            clock.hands.ahead.insert(track.key.clone(), now);
+            clock.state.ahead.insert(track.key.clone(), now);
             // The same command at other times is the same rule, and is still owed its events.
             if let Some(earlier) = removed.iter().find(|old| old.rules[0].rule.command == track.rules[0].rule.command) {
-                clock.hands.unseen_since.insert(track.key.clone(), clock.unseen_since(earlier));
+                clock.state.unseen_since.insert(track.key.clone(), clock.unseen_since(earlier));
             }
         }
-        clock.hands.unseen_since.retain(|key, _| new_tracks.iter().any(|track| track.key == *key));
-        self.tx.save_hands(name, &clock.hands)
+        clock.state.unseen_since.retain(|key, _| new_tracks.iter().any(|track| track.key == *key));
+        self.store.save_clock_state(name, &clock.state)
     }
 
     /// Deletes some of the events from before `cutoff` that no rule can still want, and says whether there are more.
     pub(crate) fn prune_events(&self, cutoff: Time) -> Result<bool> {
-        let mut room = PRUNED_PER_STEP;
-        for name in self.tx.clock_names()? {
+        let mut room = PRUNED_PER_TRANSACTION;
+        for name in self.store.clock_names()? {
             let mut before = cutoff;
             if self.settings.clock.contains_key(&name)
-                && let Some(hands) = self.tx.hands(&name)?
+                && let Some(state) = self.store.clock_state(&name)?
             {
-                before = hands.unseen_since.into_values().fold(before.min(hands.position), Time::min);
+                before = state.unseen_since.into_values().fold(before.min(state.position), Time::min);
             }
-            if let Some(wanted) = self.tx.events_wanted_since(&name)? {
+            if let Some(wanted) = self.store.events_wanted_since(&name)? {
                 before = before.min(wanted);
             }
-            room -= self.tx.delete_events(&name, before, room)?;
+            room -= self.store.delete_events(&name, before, room)?;
         }
-        self.tx.forget_skips(cutoff)?;
+        self.store.forget_skips(cutoff)?;
         Ok(room == 0)
     }
 }

@@ -3,7 +3,7 @@
 //! A log is not cut while somebody is to print it whole. There are three ways to say so:
 //!
 //! - `drain --output` is its dispatcher's *printer*. It cuts each log itself, after printing it.
-//! - A waiter that has yet to open a log holds `Duty::Unread` for it.
+//! - A waiter that has yet to open a log holds `Activity::Unread` for it.
 //! - A reader locks the part that it is at, and nothing is cut from there on.
 //!
 //! The first two give way on a full disk, where waiting for them could last for ever.

@@ -45,9 +45,17 @@ WITH counted (line, capacity) AS (
 )
 SELECT line, count(*), max(turn) FROM takers WHERE place <= capacity GROUP BY line;
 
--- The job that waits on behalf of a `Group` in one lane. The others are parked on `bench`.
+-- The job that waits on behalf of a `Group` in one lane. The others are parked on `wait_list`.
 -- Jobs from format 1 are in no group, which is sound: each joins one when it is next parked.
-CREATE TABLE leaders (turn INTEGER PRIMARY KEY, bench TEXT NOT NULL, lane INTEGER NOT NULL, UNIQUE (bench, lane));
+CREATE TABLE leaders (turn INTEGER PRIMARY KEY, wait_list TEXT NOT NULL, lane INTEGER NOT NULL, UNIQUE (wait_list, lane));
 
 -- units  the numbers that it holds of its padlocks, as JSON: see `Unit`. NULL if it has none.
 ALTER TABLE running ADD COLUMN units TEXT;
+
+-- The columns have the names that the code and the manual use.
+ALTER TABLE jobs RENAME COLUMN bench TO parked_on;
+ALTER TABLE jobs RENAME COLUMN host TO enclosing_job;
+ALTER TABLE running RENAME COLUMN seat TO record;
+ALTER TABLE clocks RENAME COLUMN hands TO state;
+DROP INDEX benched;
+CREATE INDEX parked ON jobs (parked_on, lane, turn) WHERE parked_on IS NOT NULL;
