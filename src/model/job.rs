@@ -78,6 +78,9 @@ pub enum Preview {
     Done,
 }
 
+/// How the note of a replaced job begins. Notes are stored, so this text must not change.
+const REPLACED: &str = "replaced by job ";
+
 impl Job {
     /// The lines in which it stands while eligible, each once: its padlocks, the instance mutex and its source.
     pub fn lines(&self) -> Vec<Need> {
@@ -131,6 +134,16 @@ impl Job {
     /// Whether it has finished but may yet be pending again.
     pub fn is_replayable(&self) -> bool {
         self.is_revivable() || self.stage == Stage::Failed && !self.is_run_by_caller()
+    }
+
+    /// Whether it is pending and has never had an attempt.
+    pub fn is_unstarted(&self) -> bool {
+        self.stage.is_pending() && self.attempts == 0
+    }
+
+    /// The note of a job that is cancelled because `successor` has taken its key over.
+    pub fn replacement_note(successor: JobId) -> String {
+        format!("{REPLACED}{successor}, which has its key")
     }
 
     /// For people: its label, else its command, or its subject and source.

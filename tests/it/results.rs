@@ -75,6 +75,48 @@ fn a_replay_does_not_bring_a_replaced_job_back() {
 }
 
 #[test]
+fn a_job_that_has_failed_or_waits_for_a_retry_is_replaced_too() {
+    for (flags, exit_code) in [("--hold-on-failure", 1), ("--retries 1 --retry-delay 1h", 0)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("old.fail", "");
+        sandbox.enqueue(&format!("--key k --source s {flags} ./job old"));
+        sandbox.enqueue("--after 1 ./job child");
+        sandbox.exits(exit_code, "drain");
+        sandbox.enqueue("--key k --source s --replace ./job new");
+        assert_eq!(sandbox.column("state"), json!(["cancelled", "pending", "pending"]));
+        sandbox.ok("doctor");
+        sandbox.exits(1, "replay-failed 1");
+        sandbox.ok("drain");
+        assert_eq!(sandbox.starts(), "old new child");
+    }
+}
+
+#[test]
+fn a_job_that_has_started_stands_in_for_no_other() {
+    for (flags, exit_code, state) in [("", 1, "failed"), ("--retries 1 --retry-delay 1h", 0, "pending")] {
+        let sandbox = Sandbox::new();
+        let job = format!("--key k {flags} false");
+        sandbox.enqueue(&job);
+        sandbox.exits(exit_code, "drain");
+        assert_eq!([sandbox.enqueue(&job), sandbox.enqueue(&job)], [2, 2]);
+        assert_eq!(sandbox.job(1)["state"], state);
+    }
+}
+
+#[test]
+fn a_replacement_says_that_a_running_job_goes_on() {
+    let sandbox = Sandbox::new();
+    sandbox.hold("old");
+    sandbox.enqueue("--key k ./job old");
+    let drain = sandbox.start("drain -j 1");
+    sandbox.await_trace("+old");
+    sandbox.exits(0, "enqueue --key k --replace ./job new").says("job 1").says("was not replaced");
+    sandbox.release("old");
+    drain.exits(0);
+    assert_eq!(sandbox.trace(), "+old -old +new -new");
+}
+
+#[test]
 fn a_failure_that_was_recorded_in_passing_is_reported_by_the_next_drain_once() {
     for waiter in ["enqueue --wait --drain --lock x true", "run --drain --lock x true"] {
         let sandbox = Sandbox::new();

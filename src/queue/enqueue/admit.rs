@@ -44,7 +44,7 @@ impl Transaction<'_> {
             let id = known.map_or_else(|| self.store.keep_environment(&overrides), Ok)?;
             (job.overrides, admission.last_overrides) = (Some(id), Some((overrides, id)));
         }
-        let key = self.claim_key(&job, replace)?;
+        let key = if replace { self.take_over_key(&job)? } else { self.claim_key(&job)? };
         if let Some(holder) = key.reused {
             self.garbage.extend(job.payload.and_then(|payload| payload.file));
             self.pass_dependents_on(&key.dependents, holder)?;

@@ -19,8 +19,6 @@ struct BeforeClaim {
     started_at: Option<Time>,
     expires_at: Option<Time>,
     caller: Option<Token>,
-    key: Option<String>,
-    fingerprint: Option<i64>,
 }
 
 /// What one transaction has claimed.
@@ -124,13 +122,8 @@ impl Transaction<'_> {
         self.hold_lines(job.id, &lines)?;
         job.stage = Stage::Running;
         job.attempts += 1;
-        let before = BeforeClaim {
-            started_at: job.started_at,
-            expires_at: job.expires_at.take(),
-            caller: job.caller.take(),
-            key: job.key.take(),
-            fingerprint: job.fingerprint.take(),
-        };
+        let before =
+            BeforeClaim { started_at: job.started_at, expires_at: job.expires_at.take(), caller: job.caller.take() };
         job.started_at.get_or_insert(self.now);
         self.store.update_job(&job, was)?;
         // From waiter to holder frees nothing, so only its wait list has news.
@@ -176,13 +169,6 @@ impl Transaction<'_> {
         }
         job.expires_at = claim.before.expires_at;
         job.caller = claim.before.caller;
-        // Another job may have taken the key meanwhile.
-        if let Some(key) = &claim.before.key
-            && self.store.key_holder(key)?.is_none()
-        {
-            job.key = Some(key.clone());
-            job.fingerprint = claim.before.fingerprint;
-        }
         self.shift(&mut job, |tx, job| {
             if running.handler_changed {
                 tx.bind(job)?;

@@ -104,9 +104,13 @@ impl Transaction<'_> {
             job.stage = stage;
             job.finished_at.get_or_insert(tx.now);
             job.caller = None;
-            // A dependent that returns is still delayed, expiring or paused, and still has its key.
+            // A job that a replay could bring back keeps its key, so that it can still be replaced.
+            if !job.is_replayable() {
+                job.key = None;
+                job.fingerprint = None;
+            }
+            // A dependent that returns is still delayed, expiring or paused.
             if !job.is_revivable() {
-                (job.key, job.fingerprint) = (None, None);
                 (job.not_before, job.expires_at) = (None, None);
                 tx.store.remove_pause(Scope::Job, "", job.id)?;
             }

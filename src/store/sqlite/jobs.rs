@@ -110,14 +110,14 @@ impl Tx<'_> {
         }
     }
 
-    /// These are pending, or are cancelled dependents that can return.
+    /// These are unfinished, or can be replayed.
     pub fn jobs_with_key(&self, key: &str) -> Result<Vec<JobId>> {
-        self.values("SELECT id FROM jobs INDEXED BY keyed WHERE key = ?", [key])
+        self.values("SELECT id FROM jobs INDEXED BY keyed WHERE key = ? ORDER BY id", [key])
     }
 
     /// The pending job that has this key and has not started.
     pub fn key_holder(&self, key: &str) -> Result<Option<JobId>> {
-        self.value("SELECT id FROM jobs INDEXED BY keyed WHERE key = ? AND finished_at IS NULL", [key])
+        self.value("SELECT id FROM jobs INDEXED BY keyed WHERE key = ? AND attempts = 0 AND finished_at IS NULL", [key])
     }
 
     /// Each process on which unstarted jobs depend, once.

@@ -22,8 +22,12 @@ ALTER TABLE imports ADD COLUMN delivery INTEGER;
 CREATE TABLE unreported (job INTEGER PRIMARY KEY, reporter INTEGER, since INTEGER NOT NULL, event TEXT NOT NULL);
 
 -- Dependents that follow a newer job, because that has replaced their parent. Only these can be part of a cycle.
--- A job's `key` now also stays while it is a cancelled dependent that can return, so that it can be replaced.
 CREATE INDEX followers ON dependencies (parent) WHERE child < parent;
+
+-- A job keeps its `key` for as long as it could run again, so that it can be replaced. Many failed jobs may have one
+-- key, and `attempts` finds the job that has not started without passing them.
+DROP INDEX keyed;
+CREATE INDEX keyed ON jobs (key, attempts) WHERE key IS NOT NULL;
 
 -- The path under which the queue was last opened, in one row at most: see `last_commit`.
 CREATE TABLE home (id INTEGER PRIMARY KEY CHECK (id = 1), path BLOB NOT NULL);
