@@ -141,6 +141,11 @@ impl Job {
         self.stage.is_pending() && self.attempts == 0
     }
 
+    /// Whether it was cancelled because a newer job has taken its key over.
+    pub fn is_replaced(&self) -> bool {
+        self.stage == Stage::Cancelled && self.note.as_ref().is_some_and(|note| note.starts_with(REPLACED))
+    }
+
     /// The note of a job that is cancelled because `successor` has taken its key over.
     pub fn replacement_note(successor: JobId) -> String {
         format!("{REPLACED}{successor}, which has its key")

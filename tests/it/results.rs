@@ -117,6 +117,18 @@ fn a_replacement_says_that_a_running_job_goes_on() {
 }
 
 #[test]
+fn a_wait_by_filter_leaves_replaced_jobs_out() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("--label l --key k ./job old");
+    sandbox.enqueue("--label l --key k --replace ./job new");
+    sandbox.ok("wait --label l --drain");
+    sandbox.exits(1, "wait 1");
+    sandbox.enqueue("--label l true");
+    sandbox.ok("cancel 3");
+    sandbox.exits(1, "wait --label l");
+}
+
+#[test]
 fn a_failure_that_was_recorded_in_passing_is_reported_by_the_next_drain_once() {
     for waiter in ["enqueue --wait --drain --lock x true", "run --drain --lock x true"] {
         let sandbox = Sandbox::new();

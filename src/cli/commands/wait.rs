@@ -52,7 +52,7 @@ impl Wait {
                     filter.states = vec![State::Pending, State::Running, State::Failed];
                     filter.lanes = Lane::DISPATCHED.into();
                 }
-                let (mut ids, enclosing_jobs) = (queue.list(&filter, usize::MAX)?, queue.enclosing_job_ids()?);
+                let (mut ids, enclosing_jobs) = (queue.list_unreplaced(&filter)?, queue.enclosing_job_ids()?);
                 if is_all {
                     // A `run` that has failed is its own caller's business, and stays failed for good.
                     let callers =

@@ -102,6 +102,21 @@ impl Queue {
         self.read(|tx| tx.matching(filter.clone(), limit))
     }
 
+    /// All the jobs that match, by id, except those that a newer job has replaced.
+    pub(crate) fn list_unreplaced(&self, filter: &Filter) -> Result<Vec<JobId>> {
+        self.read(|tx| {
+            let mut ids = Vec::new();
+            for id in tx.matching(filter.clone(), usize::MAX)? {
+                let is_cancelled = tx.store.stage_of(id)? == Some(Stage::Cancelled);
+                if is_cancelled && tx.store.job(id)?.is_replaced() {
+                    continue;
+                }
+                ids.push(id);
+            }
+            Ok(ids)
+        })
+    }
+
     /// A name in this filter that no stored job has, in words.
     pub(crate) fn unknown_name(&self, filter: &Filter) -> Result<Option<String>> {
         let Filter { label, source, subject, lock, .. } = filter;
