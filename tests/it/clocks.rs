@@ -185,6 +185,22 @@ fn a_machine_whose_zone_has_no_name_must_name_one() {
 }
 
 #[test]
+fn utc_needs_no_time_zone_database() {
+    for zone in ["UTC", "Etc/UTC"] {
+        let sandbox = Sandbox::new();
+        // An empty folder would be passed over for the machine's own database.
+        sandbox.shell("mkdir zones; cp /usr/share/zoneinfo/Asia/Tokyo zones/Other").exits(0);
+        let without_database = |arguments| sandbox.padq(arguments).env("TZDIR", sandbox.path("zones"));
+        sandbox.write("padq.toml", every_second("c", &format!("command = './job c'\ntimezone = '{zone}'")));
+        without_database("config apply padq.toml").exits(0);
+        until("the clock has fired", || {
+            without_database("drain").exits(0);
+            sandbox.starts().contains('c')
+        });
+    }
+}
+
+#[test]
 fn an_unknown_zone_stops_only_its_own_clock_which_catches_up_once_the_zone_is_there() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir -p zones/Mars; cp /usr/share/zoneinfo/Asia/Tokyo zones/Mars/Olympus").exits(0);

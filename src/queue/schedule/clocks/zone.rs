@@ -7,7 +7,11 @@ use jiff::tz::{Offset, TimeZone};
 
 use crate::model::{Error, Result};
 
+/// The zone of this name. UTC is built in, since many containers have no time zone database.
 pub fn named(name: &str) -> Result<TimeZone> {
+    if name.eq_ignore_ascii_case("UTC") || name.eq_ignore_ascii_case("Etc/UTC") {
+        return Ok(TimeZone::UTC);
+    }
     match TimeZone::get(name) {
         // `Etc/Unknown` is found, and would act as UTC.
         Ok(zone) if !zone.is_unknown() => Ok(zone),
