@@ -212,12 +212,13 @@ fn an_unknown_zone_stops_only_its_own_clock_which_catches_up_once_the_zone_is_th
     sandbox.ok("config set parallel 3");
     sandbox.enqueue("./job plain");
     until("the other clock has fired", || {
-        let warnings = sandbox.exits(0, "drain -q").stderr;
+        let warnings = sandbox.exits(75, "drain -q").stderr;
         assert_eq!(warnings.matches("clock mars: stopped by subscription 1: 'Mars/Olympus'").count(), 1, "{warnings}");
         sandbox.starts().contains("earth")
     });
     assert!(sandbox.starts().contains("plain") && !sandbox.starts().contains("mars"));
     sandbox.exits(0, "clock").prints("'Mars/Olympus' is not a time zone");
+    sandbox.exits(0, "status").prints("clock mars: stopped by subscription 1");
     assert_eq!(sandbox.json("clock earth")["problem"], Value::Null);
 
     with_zone("drain").exits(0);
@@ -238,8 +239,10 @@ fn a_clock_that_is_a_year_ahead_says_so_until_it_is_reset() {
     sandbox.exits(0, "publish c --payload 1").says(advice);
     sandbox.exits(0, "drain -q").says("the system clock has jumped back").says(advice);
     sandbox.exits(0, "clock").prints(advice);
+    sandbox.exits(0, "status").prints(advice);
 
     assert_eq!(sandbox.json("clock c --reset")["problem"], Value::Null);
+    assert_eq!(sandbox.json("status")["stalled_clocks"], json!([]));
     sandbox.ok("publish c --payload 2");
     until("both are seen", || (sandbox.ok("drain"), sandbox.read("seen").lines().count()).1 >= 2);
     assert_eq!(payloads(&sandbox, "seen"), json!([1, 2]));

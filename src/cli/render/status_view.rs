@@ -33,6 +33,7 @@ pub fn summary(queue: &Queue, summary: &Summary) -> String {
         summary
             .pauses
             .iter()
+            .chain(&summary.stalled_clocks)
             .cloned()
             .chain(coming)
             .chain(idle)

@@ -65,9 +65,6 @@ pub struct NextFiring {
 
 const SKIPS_SHOWN: usize = 20;
 
-/// A system clock that is set back by no more than this is simply waited for.
-const HARMLESS_STEP_BACK: Span = Span::seconds(1);
-
 impl Queue {
     /// One clock, or all.
     pub(crate) fn clocks(&self, only: Option<&str>) -> Result<Vec<ClockStatus>> {
@@ -146,27 +143,6 @@ impl Transaction<'_> {
             None if has_dispatcher => "catching up".into(),
             None => "no dispatcher is live; run `padq drain`".into(),
         })
-    }
-
-    /// What keeps a clock from firing until somebody acts, and what to do. The text does not change while that lasts.
-    pub(crate) fn clock_problem(&self, clock: &Clock<'_>, tracks: &[Track<'_>]) -> Result<Option<String>> {
-        match tracks.iter().find_map(Track::fault) {
-            Some(fault) => Ok(Some(format!("stopped by {fault}"))),
-            None => self.set_back_problem(clock),
-        }
-    }
-
-    pub(crate) fn set_back_problem(&self, clock: &Clock<'_>) -> Result<Option<String>> {
-        let reached = clock.reached(&self.store)?;
-        if reached <= self.now + HARMLESS_STEP_BACK {
-            return Ok(None);
-        }
-        Ok(Some(format!(
-            "the system clock has jumped back from {}, and rules wait for that time to come again; \
-             `padq clock {} --reset` starts from now",
-            reached.local(),
-            shlex::try_quote(clock.name).unwrap_or_default()
-        )))
     }
 
     pub(crate) fn running_firing(&self, clock: &str) -> Result<Option<(JobId, Firing)>> {

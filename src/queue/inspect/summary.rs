@@ -49,6 +49,8 @@ pub struct Summary {
     pub needs_dispatcher: bool,
     /// The pauses and holds in force, in words.
     pub pauses: Vec<String>,
+    /// The clocks that cannot fire until somebody acts, each in words with its cause.
+    pub stalled_clocks: Vec<String>,
     /// The upgrade windows that are open or to come.
     pub windows: Vec<Window>,
     /// The running jobs.
@@ -168,6 +170,7 @@ impl Transaction<'_> {
             payload_bytes: self.store.tally(Tally::PayloadBytes).unsigned_abs(),
             needs_dispatcher: dispatchers == 0 && has_orphans || self.needs_dispatcher()?,
             pauses: pauses.filter(|pause| pause.is_active(self.now)).map(|pause| describe(&pause)).collect(),
+            stalled_clocks: self.stalled_clocks()?,
             windows: self.windows()?,
             running: self.trackers(&running.iter().map(|attempt| attempt.job).collect::<Vec<_>>())?,
             next: next

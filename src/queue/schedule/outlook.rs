@@ -79,8 +79,8 @@ impl Transaction<'_> {
             let hold = self.hold_on(&self.store.job(turn.job())?)?;
             return Ok(Outlook::Blocked(hold.as_ref().map(describe).unwrap_or_default()));
         }
-        if let Some(pause) = self.clock_obstacle(claimant.horizon)? {
-            return Ok(Outlook::Blocked(describe(&pause)));
+        if let Some(obstacle) = self.clock_obstacle(claimant.horizon)? {
+            return Ok(Outlook::Blocked(obstacle));
         }
         Ok(match count(Stage::Deferred) {
             0 => Outlook::Done,

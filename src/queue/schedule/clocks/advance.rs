@@ -2,6 +2,7 @@
 
 use super::track::{Clock, Track};
 use crate::model::{ClockSettings, Event, JobId, Pause, Result, Skip, Span, Time, Turn};
+use crate::queue::schedule::reason::describe;
 use crate::queue::transaction::Transaction;
 
 impl Transaction<'_> {
@@ -17,7 +18,7 @@ impl Transaction<'_> {
                 self.queue.warn_once(format!("clock {name}: {problem}"));
             }
             // Going on would pass that schedule's times unseen. A clock that waits can catch up.
-            if tracks.iter().any(|track| track.fault().is_some()) {
+            if tracks.iter().any(Track::is_unreadable) {
                 continue;
             }
             let mut next_end = clock.next_end(&tracks);
@@ -44,13 +45,19 @@ impl Transaction<'_> {
         Ok(self.store.holds_of_source(&ClockSettings::source(clock))?.into_iter().find(|hold| hold.is_active(self.now)))
     }
 
-    /// A pause or a hold that keeps some clock from a firing that was due by `horizon`.
-    pub(crate) fn clock_obstacle(&self, horizon: Time) -> Result<Option<Pause>> {
+    /// Says in words what keeps some clock from a firing that was due by `horizon`.
+    pub(crate) fn clock_obstacle(&self, horizon: Time) -> Result<Option<String>> {
         for (name, settings) in &self.settings.clock {
-            let Some(pause) = self.stoppage()?.or(self.clock_hold(name)?) else { continue };
             let Some(clock) = Clock::load(&self.store, name, settings)? else { continue };
-            if clock.next_firing(&self.store, &clock.tracks())?.is_some_and(|due| due <= self.now.min(horizon)) {
-                return Ok(Some(pause));
+            let tracks = clock.tracks();
+            // Nobody can tell whether such a schedule is due, so it counts as due.
+            if tracks.iter().any(Track::is_unreadable) {
+                return Ok(Some(format!("clock {name} is stalled; `padq clock` says why")));
+            }
+            let Some(pause) = self.stoppage()?.or(self.clock_hold(name)?) else { continue };
+            let next_firing = clock.next_firing(&self.store, &tracks)?;
+            if next_firing.is_some_and(|due| due <= self.now.min(horizon)) {
+                return Ok(Some(describe(&pause)));
             }
         }
         Ok(None)
@@ -101,8 +108,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         // Nobody can tell whether a schedule that cannot be read fell due.
-        let may_have_fired =
-            track.fault().is_some() || clock.next(&self.store, track)?.is_some_and(|next| next < until);
+        let may_have_fired = track.is_unreadable() || clock.next(&self.store, track)?.is_some_and(|next| next < until);
         if !may_have_fired {
             return Ok(());
         }

@@ -10,6 +10,7 @@
 pub mod advance;
 pub mod fire;
 pub mod schedule;
+mod stall;
 #[cfg(test)]
 mod tests;
 pub mod track;

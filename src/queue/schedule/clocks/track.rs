@@ -27,6 +27,10 @@ impl Track<'_> {
         !matches!(self.trigger, Trigger::Events)
     }
 
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.trigger, Trigger::Unreadable(_))
+    }
+
     pub fn schedule(&self) -> Option<&Schedule> {
         match &self.trigger {
             Trigger::Schedule(schedule) => Some(schedule),
