@@ -43,9 +43,7 @@ pub fn check_file_name(path: &Path) -> Result<()> {
     let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
         && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.:".contains(c));
     if is_scheme {
-        return Err(Error::Invalid(format!(
-            "padq does not support {scheme}:// URLs; a queue is the path of a local file"
-        )));
+        return Err(Error::Invalid(format!("padq does not support {scheme}:// URLs; give a path on this machine")));
     }
     Ok(())
 }

@@ -103,7 +103,14 @@ impl Settings {
             let error = Error::Invalid(without_type_names(error.message()));
             if let Some(line) = line { error.at(format_args!("line {line}")) } else { error }
         })?;
+        settings.refuse_new_urls(&Self::default())?;
         settings.resolved(folder)
+    }
+
+    /// Whether this TOML has nothing but comments and empty tables. `[clock.NAME]` counts as a key, since it makes a clock.
+    pub fn has_no_keys(text: &str) -> bool {
+        let Ok(table) = text.parse::<toml::Table>() else { return false };
+        table.values().all(|value| value.as_table().is_some_and(toml::Table::is_empty))
     }
 
     /// These settings with one dotted key changed. `value` is TOML, or else plain text; empty restores the default.
@@ -125,7 +132,40 @@ impl Settings {
             place = inner.as_table_mut().ok_or_else(|| invalid("this key is not inside a table"))?;
             path = rest;
         }
-        table.try_into::<Self>().map_err(|error| invalid(error.message()))?.resolved(folder)
+        let settings: Self = table.try_into().map_err(|error: toml::de::Error| invalid(error.message()))?;
+        settings.refuse_new_urls(self)?;
+        settings.resolved(folder)
+    }
+
+    /// Refuses a URL in place of a folder. One that is stored already must not bar changes to other keys.
+    fn refuse_new_urls(&self, before: &Self) -> Result<()> {
+        let known = before.folders();
+        for (key, folder) in self.folders() {
+            if !known.contains(&(key, folder)) {
+                limits::check_file_name(folder).map_err(|error| error.at(key))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The folders into which padq copies payloads, each with its key. They may be relative to `PATH.d`.
+    pub fn output_folders(&self) -> Vec<(&'static str, &Path)> {
+        let mut folders = Vec::new();
+        for (key, folder) in [("copy_dir", &self.copy_dir), ("failure_dir", &self.failure_dir)] {
+            if let Some(folder) = folder {
+                folders.push((key, folder.as_path()));
+            }
+        }
+        folders
+    }
+
+    /// The output folders and the watched ones, each with its key.
+    fn folders(&self) -> Vec<(&'static str, &Path)> {
+        let mut folders = self.output_folders();
+        for watched in &self.inbox.watch {
+            folders.push(("inbox.watch", watched));
+        }
+        folders
     }
 
     /// A key that is absent may just have its default. Giving it a value shows whether there is such a key.

@@ -92,7 +92,7 @@ fn applying_a_configuration_shows_what_it_changes() {
 #[test]
 fn only_a_reset_empties_the_configuration() {
     let sandbox = Sandbox::configured("parallel = 3");
-    for content in ["", "\u{feff}# nothing\r\n\r\n"] {
+    for content in ["", "\u{feff}# nothing\r\n\r\n", "[locks]", "[locks]\n[handler]\n[inbox]\n"] {
         sandbox.write("empty.toml", content);
         sandbox.exits(2, "config apply empty.toml").says("config reset");
     }
@@ -109,6 +109,20 @@ fn a_url_is_never_a_file_name() {
     sandbox.enqueue("true");
     sandbox.exits(2, "backup mysql://db/q");
     assert!(!sandbox.path("mysql:").exists());
+}
+
+#[test]
+fn a_url_is_never_a_folder_but_a_stored_one_bars_nothing() {
+    let sandbox = Sandbox::configured("parallel = 3");
+    for (key, value) in [("copy_dir", "'s3://b/c'"), ("failure_dir", "'s3://b/f'"), ("inbox.watch", "['s3://b/w']")] {
+        sandbox.padq(&format!("config set {key}")).arg(value).exits(2).says(key).says("s3://");
+        sandbox.write("url.toml", format!("{key} = {value}"));
+        sandbox.exits(2, "config apply url.toml").says(key).says("s3://");
+    }
+    let store_url = "UPDATE settings SET content = json_set(content, '$.copy_dir', 's3://b/c')";
+    rusqlite::Connection::open(sandbox.path("q.db")).unwrap().execute(store_url, []).unwrap();
+    sandbox.ok("config set parallel 4");
+    assert_eq!(sandbox.json("config show")["copy_dir"], "s3://b/c");
 }
 
 #[test]

@@ -34,7 +34,7 @@ impl Queue {
             let line = content[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
             Error::Invalid(format!("{}: line {line}: this is not UTF-8; save the file as UTF-8", file.display()))
         })?;
-        if content.parse::<toml::Table>().is_ok_and(|table| table.is_empty()) {
+        if Settings::has_no_keys(content) {
             return Err(Error::Invalid(format!(
                 "{} has no keys, so applying it would remove the whole configuration; `padq config reset` does that",
                 file.display()
