@@ -55,6 +55,7 @@ fn kind_of_value(rust_type: &str) -> &'static str {
         "i32" | "i64" => "a whole number",
         "u32" | "u64" => "a whole number, 0 or more",
         "a sequence" => "an array",
+        duration if duration.starts_with("a duration") => "text in double quotes, with a unit such as \"90s\"",
         _ => "an object",
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::text::without_type_names;
+use super::text::explain_toml_error;
 use super::{ClockSettings, Error, Handler, Job, Lane, Line, Outcome, Policy, Result, Size, Span, limits};
 
 /// A queue's configuration. `docs/configuration.md` describes each key.
@@ -100,7 +100,7 @@ impl Settings {
         let settings = toml::from_str::<Self>(&text).map_err(|error| {
             // The parser's own message quotes the line, which may hold a secret.
             let line = error.span().map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
-            let error = Error::Invalid(without_type_names(error.message()));
+            let error = Error::Invalid(explain_toml_error(error.message()));
             if let Some(line) = line { error.at(format_args!("line {line}")) } else { error }
         })?;
         settings.refuse_new_urls(&Self::default())?;
@@ -115,7 +115,7 @@ impl Settings {
 
     /// These settings with one dotted key changed. `value` is TOML, or else plain text; empty restores the default.
     pub fn with(&self, key: &str, value: &str, folder: &Path) -> Result<Self> {
-        let invalid = |text: &str| Error::Invalid(without_type_names(text)).at(key);
+        let invalid = |text: &str| Error::Invalid(explain_toml_error(text)).at(key);
         let mut table = toml::Table::try_from(self).map_err(|error| invalid(&error.to_string()))?;
         let mut path: toml::Table = format!("{key} = 0").parse().map_err(|_| invalid("this is not a TOML key"))?;
         let mut place = &mut table;
@@ -132,7 +132,13 @@ impl Settings {
             place = inner.as_table_mut().ok_or_else(|| invalid("this key is not inside a table"))?;
             path = rest;
         }
-        let settings: Self = table.try_into().map_err(|error: toml::de::Error| invalid(error.message()))?;
+        let settings: Self = table.try_into().map_err(|error: toml::de::Error| {
+            let mut text = explain_toml_error(error.message());
+            if text.ends_with("put it in quotes") {
+                text.push_str(" that get past the shell, as in '\"text\"'");
+            }
+            invalid(&text)
+        })?;
         settings.refuse_new_urls(self)?;
         settings.resolved(folder)
     }

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 pub struct Size(pub u64);
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a size such as 3000, \"500MB\" or \"512000KiB\"")]
+#[serde(
+    untagged,
+    expecting = "expected a size in whole bytes or with its unit, such as 3000, \"500MB\" or \"512000KiB\""
+)]
 enum Written {
     Bytes(u64),
     Text(String),

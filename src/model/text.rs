@@ -60,3 +60,21 @@ pub fn without_type_names(message: &str) -> String {
     }
     message
 }
+
+/// Like [`without_type_names`], for a message of the TOML parser.
+///
+/// The parser quotes a number as it has read it, `1.2` for `1.20`, so a number of the wrong type is left out.
+pub fn explain_toml_error(message: &str) -> String {
+    let message = without_type_names(message);
+    let Some((found, expected)) = message.split_once(", expected ") else { return message };
+    let found = match found.split(" `").next() {
+        Some("invalid type: integer") => "a number",
+        Some("invalid type: fraction") => "a number with a fraction",
+        Some("invalid type: boolean") => "true or false",
+        _ => return message,
+    };
+    match expected {
+        "a string" | "a path" => format!("expected {expected}, not {found}; put it in quotes"),
+        _ => format!("found {found}, but expected {expected}"),
+    }
+}

@@ -126,6 +126,23 @@ fn a_url_is_never_a_folder_but_a_stored_one_bars_nothing() {
 }
 
 #[test]
+fn a_number_in_place_of_text_is_told_to_take_quotes_or_a_unit() {
+    let sandbox = Sandbox::configured("[handler.h]\ncommand = 'cat'");
+    sandbox.write("version.toml", "[handler.h]\ncommand = 'cat'\nexclusive_unless = { v = [3.10] }");
+    for arguments in [
+        "config set handler.h.env.V 1.20",
+        "config set handler.h.exclusive_unless {v=[3.10]}",
+        "config apply version.toml",
+    ] {
+        let message = sandbox.exits(2, arguments).says("put it in quotes").stderr;
+        assert!(!message.contains("1.2") && !message.contains("3.1"), "{message}");
+    }
+    sandbox.ok(r#"config set handler.h.env.V '"1.20"'"#);
+    sandbox.exits(2, "config set clock.c.quantum 5").says("with its unit");
+    sandbox.exits(2, "config set max_log_size 1.5").says("with its unit");
+}
+
+#[test]
 fn a_script_that_cannot_run_is_explained() {
     let sandbox = Sandbox::new();
     for (content, cause) in [
