@@ -91,7 +91,7 @@ fn fault_in(fields: &[&str]) -> String {
                 let (name, values) = FIELDS[place];
                 return format!(
                     "its {name} cannot be '{field}'; write {values}, or a list (1,5), a rising range (1-5), * \
-                     or a tx (*/2, 1-5/2)"
+                     or a step (*/2, 1-5/2)"
                 );
             }
         }
