@@ -16,6 +16,9 @@
 //! assert_eq!(queue.tracker(id)?.state, State::Succeeded);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`Tracker`], [`Summary`] and [`Event`] serialize to the JSON that the command prints with `--json`. An [`Error`]
+//! knows the exit code that the command would give, and has variants for the causes on which a program may act.
 #![warn(missing_docs)]
 
 #[doc(hidden)]
@@ -31,11 +34,10 @@ mod store;
 pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
 pub use model::{
     Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
-    Payload, Policy, Result, Scalar, Selection, Skip, Span, State, Stream, Time, Work,
+    Payload, Policy, Refusal, RefusalCause, Result, Scalar, Selection, Skip, Span, State, Stream, Time, Work,
 };
 pub use queue::{
-    Batch, Cancelled, LaneSummary, PauseTarget, Pruned, Queue, QueueState, Refusal, Replayed, Summary, Tracker,
-    WaitingFor, Window,
+    Batch, CancelOptions, Cancelled, LaneSummary, PauseTarget, PruneOptions, Pruned, Publication, Published, Queue,
+    QueueState, ReplayOptions, Replayed, ReprioritizeOptions, Summary, Tracker, WaitingFor, Window,
 };
-pub use queue::{Publication, Published};
 pub use store::LogReader;

@@ -201,7 +201,7 @@ impl<'a> Importer<'a> {
     /// A full queue or disk ends an import early, with all before that point in and in order.
     pub fn finish(mut self, read: Result<()>) -> Result<Migration> {
         match read.and_then(|()| self.commit()) {
-            Err(Error::Busy(reason)) => self.report.stopped = Some(reason),
+            Err(Error::Busy(reason) | Error::QueueFull { message: reason }) => self.report.stopped = Some(reason),
             ended => ended?,
         }
         Ok(self.report)

@@ -4,7 +4,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Error, limits};
+/// Priorities run from minus this to plus this.
+pub const HIGHEST_PRIORITY: i32 = 1_000_000;
 
 /// A job's number. Ids rise and are never reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -18,10 +19,6 @@ impl JobId {
     /// The number itself.
     pub fn get(self) -> i64 {
         self.0
-    }
-
-    pub(crate) fn unknown(self) -> Error {
-        Error::Refused(format!("there is no job {self} in this queue; `padq list` shows its jobs"))
     }
 }
 
@@ -51,11 +48,11 @@ impl Turn {
     const ID_MASK: i64 = (1 << Self::ID_BITS) - 1;
 
     /// Above every priority that a user can give: `run --while-paused`.
-    pub const WHILE_PAUSED: i32 = limits::PRIORITY + 1;
+    pub const WHILE_PAUSED: i32 = HIGHEST_PRIORITY + 1;
     /// Above that: a `run` inside a job.
-    pub const NESTED: i32 = limits::PRIORITY + 2;
+    pub const NESTED: i32 = HIGHEST_PRIORITY + 2;
     /// To hold a padlock is to stand at the very front of its line.
-    const HOLDING: i32 = limits::PRIORITY + 3;
+    const HOLDING: i32 = HIGHEST_PRIORITY + 3;
 
     pub const FIRST: Self = Self(i64::MIN);
     pub const LAST: Self = Self(i64::MAX);
@@ -119,7 +116,7 @@ mod tests {
     #[test]
     fn turns_sort_by_priority_then_id_and_give_both_back() {
         let most = JobId(Turn::ID_MASK - 1);
-        let order = [(Turn::NESTED, most), (5, JobId(9)), (0, JobId(1)), (0, most), (-limits::PRIORITY, JobId(1))];
+        let order = [(Turn::NESTED, most), (5, JobId(9)), (0, JobId(1)), (0, most), (-HIGHEST_PRIORITY, JobId(1))];
         let turns = order.map(|(priority, id)| Turn::new(priority, id));
         assert!(turns.is_sorted());
         assert_eq!(turns.map(|turn| (turn.priority(), turn.job())), order);

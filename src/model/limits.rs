@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Argv, Error, Lane, Result};
 
 /// Priorities run from minus this to plus this.
-pub const PRIORITY: i32 = 1_000_000;
+pub const PRIORITY: i32 = super::id::HIGHEST_PRIORITY;
 /// Bytes in a source, padlock, subject, key or clock name.
 pub const NAME: usize = 1024;
 /// Bytes in a label, reason or progress message.

@@ -17,6 +17,7 @@ mod spawn;
 mod table;
 mod witness;
 mod writers;
+mod zone;
 
 pub use bell::{Bell, Heard};
 pub use crash::crash_point;
@@ -35,3 +36,4 @@ pub use spawn::{Child, Exit, Spawn, SpawnError};
 pub use table::{boot_time, current_boot};
 pub use witness::Witness;
 pub use writers::is_being_written;
+pub use zone::local_zone_name;

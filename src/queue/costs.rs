@@ -109,7 +109,7 @@ fn costs(shape: Shape, size: usize, is_finished: bool) -> Costs {
     let queue = empty_queue();
     let batch = instructions(|| drop(enqueue_backlog(&queue, shape, size)));
     if is_finished {
-        queue.cancel(&Selection::Matching(Filter::default()), false, false).unwrap();
+        queue.cancel(&Selection::Matching(Filter::default()), Default::default()).unwrap();
     }
 
     let urgent = || {
@@ -136,7 +136,7 @@ fn costs(shape: Shape, size: usize, is_finished: bool) -> Costs {
         ("pause and resume", &|| {
             assert!(queue.pause(&source, None, None).and_then(|_| queue.resume(&source)).unwrap())
         }),
-        ("cancel", &|| drop(queue.cancel(&Selection::Ids(vec![JobId(size as i64)]), false, false).unwrap())),
+        ("cancel", &|| drop(queue.cancel(&Selection::Ids(vec![JobId(size as i64)]), Default::default()).unwrap())),
         ("survey", &|| drop(queue.survey().unwrap())),
     ];
     let mut costs = vec![("each job of a batch", batch / size as i32)];
@@ -180,7 +180,7 @@ fn crowd_costs(shape: Shape, size: usize, capacity: usize, arrives_blocked: bool
     let mut ids = Vec::new();
     let batch = instructions(|| ids = enqueue_backlog(&queue, shape, size));
 
-    let cancel = |id| drop(queue.cancel(&Selection::Ids(vec![id]), false, false).unwrap());
+    let cancel = |id| drop(queue.cancel(&Selection::Ids(vec![id]), Default::default()).unwrap());
     let blockers = || relay(&queue, early_blocker.unwrap_or_else(|| start_blocker(&queue, "x")));
     let calls: [(&str, &dyn Fn()); 10] = [
         ("blockers in turn", &blockers),

@@ -16,9 +16,12 @@ mod simulation;
 mod transaction;
 mod upkeep;
 
-pub use control::cancel::{Cancelled, Refusal};
+pub use crate::model::Refusal;
+pub use control::cancel::{CancelOptions, Cancelled};
+pub use control::configure::ConfigureOptions;
 pub use control::pause::{PauseTarget, Window};
-pub use control::replay::Replayed;
+pub use control::replay::{ReplayOptions, Replayed};
+pub use control::reprioritize::ReprioritizeOptions;
 pub use enqueue::batch::Batch;
 pub use enqueue::import::{Arrival, Import, Room};
 pub use enqueue::publish::{Publication, Published};
@@ -36,7 +39,7 @@ pub use schedule::task::Task;
 pub use schedule::unreported::Receipts;
 pub use schedule::wanted::Wanted;
 pub use upkeep::orphans::{Orphan, describe_doubt};
-pub use upkeep::prune::Pruned;
+pub use upkeep::prune::{PruneOptions, Pruned};
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
@@ -91,7 +94,8 @@ impl Queue {
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
         Self::find(&path)?.ok_or_else(|| {
             let path = path.as_ref().display();
-            Error::Unusable(format!("there is no queue at {path}; check the path, or create one with `padq enqueue`"))
+            let message = format!("there is no queue at {path}; check the path, or create one with `padq enqueue`");
+            Error::NoQueue { message }
         })
     }
 

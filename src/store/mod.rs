@@ -4,9 +4,11 @@ mod files;
 mod sqlite;
 
 pub use files::Files;
+pub use files::input::{absolute_path, open_payload, read_config_file, real_path, working_folder};
 pub use files::logs::{LogReader, LogWriter};
 pub use files::mark_file::{FileId, MarkFile};
 pub use files::pipes::PipeUser;
+pub use files::spool::Spool;
 pub use files::staging::Staging;
 pub use sqlite::Store;
 pub use sqlite::finished::{Bookmark, Finish};

@@ -13,6 +13,7 @@ mod generated;
 mod hardship;
 mod inbox;
 mod legacy;
+mod library;
 mod logs;
 mod messages;
 mod numbers;

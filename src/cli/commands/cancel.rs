@@ -7,8 +7,8 @@ use crate::cli::context::Context;
 use crate::cli::input::filters::{Filters, KnownNames};
 use crate::cli::render::output::{Done, Status, say, say_findings, say_refusals};
 use crate::model::text::counted;
-use crate::model::{Filter, JobId, Result, Selection, Span, State};
-use crate::queue::{Cancelled, Queue, Refusal, describe_doubt};
+use crate::model::{Filter, JobId, RefusalCause, Result, Selection, Span, State};
+use crate::queue::{CancelOptions, Cancelled, Queue, Refusal, describe_doubt};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -49,7 +49,7 @@ impl Cancel {
         let selection = self.filters.select(self.ids, self.all)?;
         let queue = context.find()?;
         self.names.check(&queue, &selection)?;
-        let mut result = queue.cancel(&selection, self.kill, self.dry_run)?;
+        let mut result = queue.cancel(&selection, CancelOptions { kill: self.kill, dry_run: self.dry_run })?;
         let mut unfinished = Vec::new();
         if self.dry_run {
             result.cancelled.append(&mut result.stopping);
@@ -97,7 +97,7 @@ fn see_stopped(queue: &Queue, result: &mut Cancelled, force: bool) -> Result<Vec
             result.cancelled.push(job.id);
         } else if job.state == State::Succeeded {
             let reason = format!("job {} succeeded before it could be stopped", job.id);
-            result.refused.push(Refusal { id: job.id, reason });
+            result.refused.push(Refusal { id: job.id, cause: RefusalCause::WrongState(job.state), reason });
         }
     }
     Ok(unfinished)

@@ -8,7 +8,7 @@ use crate::cli::context::Context;
 use crate::cli::render::output::{Done, Status, safe, say, say_findings};
 use crate::model::text::counted;
 use crate::model::{Changes, Settings};
-use crate::queue::Queue;
+use crate::queue::{ConfigureOptions, Queue};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -89,7 +89,7 @@ impl Config {
 
 fn replace(context: &mut Context, settings: Settings, file: Option<&str>, dry_run: bool) -> Done {
     let queue = if dry_run { context.find_or_empty()? } else { context.open()? };
-    let changes = queue.configure(settings, dry_run)?;
+    let changes = queue.configure(settings, ConfigureOptions { dry_run })?;
     say_findings(&queue, &[]);
     if context.json {
         return context.print_json(&Replaced { applied: file, dry_run, changes });

@@ -5,6 +5,7 @@ use crate::cli::input::parsers::one_of;
 use crate::cli::render::output::{Status, say_findings, say_refusals};
 use crate::model::text::counted;
 use crate::model::{Span, State};
+use crate::queue::PruneOptions;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -29,7 +30,7 @@ pub struct Prune {
 impl Prune {
     pub fn run(self, context: &mut Context) -> Status {
         let queue = context.find()?;
-        let result = queue.prune(self.older_than, &self.state, self.dry_run)?;
+        let result = queue.prune(self.older_than, &self.state, PruneOptions { dry_run: self.dry_run })?;
         say_findings(&queue, &[]);
         let verb = if self.dry_run { "would prune" } else { "pruned" };
         context.report(&result, format_args!("{verb} {}", counted(result.pruned as u64, "job")))?;

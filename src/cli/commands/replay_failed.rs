@@ -5,6 +5,7 @@ use crate::cli::context::Context;
 use crate::cli::input::filters::{Filters, KnownNames};
 use crate::cli::render::output::{Status, say_refusals};
 use crate::model::JobId;
+use crate::queue::ReplayOptions;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -35,7 +36,8 @@ impl ReplayFailed {
         let selection = self.filters.select(self.ids, true)?;
         let queue = context.find()?;
         self.names.check(&queue, &selection)?;
-        let result = queue.replay_failed(&selection, self.out_of_order, self.dry_run)?;
+        let result = queue
+            .replay_failed(&selection, ReplayOptions { out_of_order: self.out_of_order, dry_run: self.dry_run })?;
         print_changed(context, &result, &result.replayed, if self.dry_run { "would replay" } else { "replayed" })?;
         Ok(say_refusals(&result.refused))
     }

@@ -5,6 +5,7 @@ use crate::cli::context::Context;
 use crate::cli::render::output::Status;
 use crate::model::JobId;
 use crate::model::text::counted;
+use crate::queue::ReprioritizeOptions;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -25,7 +26,7 @@ pub struct Reprioritize {
 impl Reprioritize {
     pub fn run(self, context: &mut Context) -> Status {
         let Self { ids, priority, out_of_order } = self;
-        context.find()?.reprioritize(&ids, priority, out_of_order)?;
+        context.find()?.reprioritize(&ids, priority, ReprioritizeOptions { out_of_order })?;
         let message = format!("moved {} to priority {priority}", counted(ids.len() as u64, "job"));
         context.confirm(&json!({ "moved": ids, "priority": priority }), message)?;
         Ok(0)

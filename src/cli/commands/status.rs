@@ -78,7 +78,7 @@ impl Status {
                         views.push(status_view::job(queue, &tracker)?)
                     }
                 }
-                Err(refusal @ Error::Refused(_)) => frame.refusals.push(refusal),
+                Err(refusal @ (Error::UnknownJob { .. } | Error::Refused(_))) => frame.refusals.push(refusal),
                 Err(error) => return Err(error.into()),
             }
         }

@@ -96,7 +96,7 @@ impl<'a> DispatcherProcess<'a> {
             return Ok(None);
         }
         let update = Update::read(&mut self.socket).map_err(|_| self.crash())?;
-        if let Update::End(Err(Error::Unusable(_))) = update {
+        if let Update::End(Err(Error::Unusable(_) | Error::NoQueue { .. })) = update {
             // It may have met damage, and this process is the last to close the file.
             self.queue.leave_untouched();
         }

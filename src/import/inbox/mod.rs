@@ -53,7 +53,9 @@ impl Feed for Inbox {
         let mut complaints = Vec::new();
         let fed = self.take_some(queue, &mut complaints).or_else(|error| {
             // The files wait where they are. Jobs that finish meanwhile may be what makes room for them.
-            let (Error::Busy(reason) | Error::Invalid(reason)) = error else { return Err(error) };
+            let (Error::Busy(reason) | Error::QueueFull { message: reason } | Error::Invalid(reason)) = error else {
+                return Err(error);
+            };
             self.files.clear();
             complaints.push(reason.clone());
             Ok(Fed::Blocked(reason))

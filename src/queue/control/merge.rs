@@ -2,6 +2,7 @@
 
 use crate::model::{Error, Job, Pause, Result, Stage, Turn};
 use crate::queue::Queue;
+use crate::queue::enqueue::draft::check_source;
 use crate::queue::transaction::Transaction;
 
 impl Queue {
@@ -9,11 +10,14 @@ impl Queue {
     ///
     /// Returns the name that both go by, which is not `new` if that was itself merged into another.
     pub fn merge_sources(&self, old: &str, new: &str) -> Result<String> {
-        [old, new].into_iter().try_for_each(crate::queue::enqueue::draft::check_source)?;
+        check_source(old)?;
+        check_source(new)?;
         self.write(|tx| {
-            let (from, to) = (tx.store.resolve_source(old.into())?, tx.store.resolve_source(new.into())?);
+            let from = tx.store.resolve_source(old.into())?;
+            let to = tx.store.resolve_source(new.into())?;
             if old == to {
-                return Err(Error::Refused(format!("{new} already means {old}, so that merge would make a cycle")));
+                let message = format!("{new} already means {old}, so that merge would make a cycle");
+                return Err(Error::Cycle { message });
             }
             if from != to {
                 tx.merge(&from, &to)?;

@@ -39,16 +39,18 @@ pub struct Window {
 }
 
 impl Window {
+    /// `None` if the pause is not a window, or is over.
     fn of(pause: &Pause, now: Time) -> Option<Self> {
-        let Pause { starts_at, ends_at, .. } = *pause;
-        let window = Self {
+        if pause.ends_at.is_some_and(|end| end <= now) {
+            return None;
+        }
+        Some(Self {
             id: pause.target.parse().ok()?,
-            starts_at,
+            starts_at: pause.starts_at,
             at: pause.upgrade_at?,
-            ends_at,
+            ends_at: pause.ends_at,
             active: pause.is_active(now),
-        };
-        ends_at.is_none_or(|end| now < end).then_some(window)
+        })
     }
 }
 
@@ -56,7 +58,9 @@ impl Queue {
     /// Stops claims, until [`Queue::resume`] or for `length`. A longer pause that is in force stays as it is.
     /// Returns the running jobs that the pause covers.
     pub fn pause(&self, target: &PauseTarget, reason: Option<&str>, length: Option<Span>) -> Result<Vec<JobId>> {
-        reason.map_or(Ok(()), |reason| limits::check_text("reason", reason))?;
+        if let Some(reason) = reason {
+            limits::check_text("reason", reason)?;
+        }
         if length == Some(Span::ZERO) {
             return Err(Error::Invalid(
                 "a pause of no length would end at once; leave the length out for no end".into(),
@@ -64,29 +68,10 @@ impl Queue {
         }
         self.write(|tx| {
             let pauses = tx.pauses_for(target)?;
-            let mut running = Vec::new();
-            for attempt in tx.store.running()? {
-                let source = tx.store.job(attempt.job)?.source;
-                let covers = |pause: &Pause| {
-                    pause.scope == Scope::Queue || pause.job == attempt.job || source.as_ref() == Some(&pause.target)
-                };
-                running.extend(pauses.iter().any(covers).then_some(attempt.job));
-            }
+            let running = tx.running_jobs_under(&pauses)?;
+            let ends_at = length.map(|length| tx.now + length);
             for pause in pauses {
-                if let Some(stage) = tx.store.stage_of(pause.job)?.filter(|stage| stage.is_finished()) {
-                    return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
-                }
-                let ends_at = length.map(|length| tx.now + length);
-                let new = Pause { reason: reason.map(String::from), ends_at, ..pause };
-                match tx.store.find_pause(new.scope, &new.target, new.job)? {
-                    Some(old) if old.outlasts(&new) => {
-                        tx.events
-                            .push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
-                    }
-                    old => {
-                        tx.add_pause(&Pause { reason: new.reason.clone().or(old.and_then(|old| old.reason)), ..new })?
-                    }
-                }
+                tx.pause_on_request(Pause { reason: reason.map(String::from), ends_at, ..pause })?;
             }
             Ok(running)
         })
@@ -95,8 +80,11 @@ impl Queue {
     /// Ends a pause, and says whether there was one.
     pub fn resume(&self, target: &PauseTarget) -> Result<bool> {
         self.write(|tx| {
-            let pauses = tx.pauses_for(target)?;
-            pauses.iter().try_fold(false, |any, pause| Ok(tx.end_pause(pause.scope, &pause.target, pause.job)? || any))
+            let mut was_paused = false;
+            for pause in tx.pauses_for(target)? {
+                was_paused |= tx.end_pause(pause.scope, &pause.target, pause.job)?;
+            }
+            Ok(was_paused)
         })
     }
 
@@ -127,8 +115,9 @@ impl Queue {
         self.write(|tx| {
             let mut open = tx.windows()?;
             open.retain(|window| window.active);
-            let last = open.iter().map(|window| window.at).min().max(Some(tx.now));
-            open.retain(|window| Some(window.at) <= last);
+            let Some(earliest) = open.iter().map(|window| window.at).min() else { return Ok(open) };
+            let done_until = earliest.max(tx.now);
+            open.retain(|window| window.at <= done_until);
             for window in &open {
                 tx.end_pause(Scope::Window, &window.id.to_string(), JobId(0))?;
             }
@@ -138,12 +127,52 @@ impl Queue {
 
     /// Removes a window, whether it is open or to come.
     pub fn remove_window(&self, id: i64) -> Result<()> {
-        let unknown = || Error::Refused(format!("there is no window {id}; `padq window list` shows them"));
-        self.write(|tx| tx.end_pause(Scope::Window, &id.to_string(), JobId(0))?.then_some(()).ok_or_else(unknown))
+        self.write(|tx| {
+            let existed = tx.end_pause(Scope::Window, &id.to_string(), JobId(0))?;
+            if !existed {
+                return Err(Error::Refused(format!("there is no window {id}; `padq window list` shows them")));
+            }
+            Ok(())
+        })
     }
 }
 
 impl Transaction<'_> {
+    fn running_jobs_under(&self, pauses: &[Pause]) -> Result<Vec<JobId>> {
+        let mut running = Vec::new();
+        for attempt in self.store.running()? {
+            let job = self.store.job(attempt.job)?;
+            let covers_job = |pause: &Pause| match pause.scope {
+                Scope::Queue | Scope::Window => true,
+                Scope::Source | Scope::Failure => job.source.as_ref() == Some(&pause.target),
+                Scope::Job => pause.job == job.id,
+            };
+            if pauses.iter().any(covers_job) {
+                running.push(job.id);
+            }
+        }
+        Ok(running)
+    }
+
+    /// Adds a pause, unless a longer one is in force. Without a reason of its own, it keeps that of the old one.
+    fn pause_on_request(&mut self, mut pause: Pause) -> Result<()> {
+        if let Some(stage) = self.store.stage_of(pause.job)?
+            && stage.is_finished()
+        {
+            return Err(Error::Refused(format!("job {} cannot be paused: it is {}", pause.job, stage.state())));
+        }
+        if let Some(old) = self.store.find_pause(pause.scope, &pause.target, pause.job)? {
+            if old.outlasts(&pause) {
+                self.events.push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
+                return Ok(());
+            }
+            if pause.reason.is_none() {
+                pause.reason = old.reason;
+            }
+        }
+        self.add_pause(&pause)
+    }
+
     pub(crate) fn windows(&self) -> Result<Vec<Window>> {
         let mut windows: Vec<Window> =
             self.store.queue_pauses()?.iter().filter_map(|pause| Window::of(pause, self.now)).collect();
@@ -156,8 +185,12 @@ impl Transaction<'_> {
         Ok(match target {
             PauseTarget::Queue => vec![Pause::new(Scope::Queue, "", JobId(0), self.now)],
             PauseTarget::Jobs(ids) => {
-                let of_job = |&id| self.store.job(id).map(|_| Pause::new(Scope::Job, "", id, self.now));
-                ids.iter().map(of_job).collect::<Result<_>>()?
+                let mut pauses = Vec::new();
+                for &id in ids {
+                    self.store.stage_of(id)?.ok_or_else(|| id.unknown())?;
+                    pauses.push(Pause::new(Scope::Job, "", id, self.now));
+                }
+                pauses
             }
             PauseTarget::Source(source) => {
                 limits::check_name("source", source)?;

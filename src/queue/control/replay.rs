@@ -4,10 +4,20 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::cancel::Refusal;
-use crate::model::{Error, Event, Job, JobId, Line, Mode, Result, Selection, Stage, State, Turn};
+use crate::model::{
+    Error, Event, Job, JobId, Line, Mode, Refusal, RefusalCause, Result, Selection, Stage, State, Turn,
+};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
+
+/// How [`Queue::replay_failed`] goes about it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReplayOptions {
+    /// Replay a job even if a later one of its source has overtaken it. Otherwise it is refused.
+    pub out_of_order: bool,
+    /// Work out the result, and change nothing.
+    pub dry_run: bool,
+}
 
 /// What [`Queue::replay_failed`] did.
 #[derive(Debug, Default, Serialize)]
@@ -21,18 +31,19 @@ pub struct Replayed {
 
 impl Queue {
     /// Makes failed jobs pending again, under the same id and place and with fresh retries, in one transaction.
-    ///
-    /// A job that a later one of its source has overtaken is refused unless `out_of_order`.
-    pub fn replay_failed(&self, selection: &Selection, out_of_order: bool, dry_run: bool) -> Result<Replayed> {
+    pub fn replay_failed(&self, selection: &Selection, options: ReplayOptions) -> Result<Replayed> {
         if let Selection::Matching(filter) = selection
             && let Some(state) = filter.states.iter().find(|state| !matches!(state, State::Failed | State::Cancelled))
         {
             return Err(Error::Invalid(format!("a {state} job cannot be replayed; leave that state out")));
         }
-        self.write_unless(dry_run, |tx| {
-            let named = tx.select(selection, &[State::Failed])?;
-            let must_answer = if matches!(selection, Selection::Ids(_)) { named.as_slice() } else { &[] };
-            let result = tx.replay(&named, must_answer, out_of_order)?;
+        self.write_unless(options.dry_run, |tx| {
+            let ids = tx.select(selection, &[State::Failed])?;
+            let named = match selection {
+                Selection::Ids(_) => ids.as_slice(),
+                Selection::Matching(_) => &[],
+            };
+            let result = tx.replay(&ids, named, options)?;
             tx.refuse_cycles()?;
             Ok(result)
         })
@@ -40,37 +51,44 @@ impl Queue {
 }
 
 impl Transaction<'_> {
-    /// Brings back those of these dependents that no longer wait for a fallen job, and theirs.
+    /// Brings back each of these dependents whose parents can all still succeed, and its own dependents with it.
     pub(crate) fn revive_dependents(&mut self, dependents: &[JobId]) -> Result<()> {
-        for Refusal { reason, .. } in self.replay(dependents, &[], false)?.refused {
-            self.events.push(Event::Warning { message: reason });
+        let replayed = self.replay(dependents, &[], ReplayOptions::default())?;
+        for refusal in replayed.refused {
+            self.events.push(Event::Warning { message: refusal.reason });
         }
         Ok(())
     }
 
-    /// A job that cannot be replayed is refused only if it is in `must_answer`, which is in id order.
-    fn replay(&mut self, ids: &[JobId], must_answer: &[JobId], out_of_order: bool) -> Result<Replayed> {
+    /// Replays these jobs and their dependents.
+    ///
+    /// `named` has the ids that the user gave, in order. Any other job that is not replayable is passed over silently.
+    fn replay(&mut self, ids: &[JobId], named: &[JobId], options: ReplayOptions) -> Result<Replayed> {
         let mut result = Replayed::default();
         // A job is looked at again whenever one of its parents returns.
         let mut candidates: BTreeSet<JobId> = ids.iter().copied().collect();
         while let Some(id) = candidates.pop_first() {
-            let mut refuse = |reason| result.refused.push(Refusal { id, reason });
             let Some(mut job) = self.store.find_job(id)? else {
-                refuse(id.unknown().to_string());
+                result.refused.push(Refusal::unknown_job(id));
                 continue;
             };
-            if let Some(reason) = self.why_not_replayable(&job)? {
-                if must_answer.binary_search(&id).is_ok() {
-                    refuse(reason);
+            if let Some(refusal) = self.why_not_replayable(&job)? {
+                if named.binary_search(&id).is_ok() {
+                    result.refused.push(refusal);
                 }
                 continue;
             }
-            job.source = job.source.map(|source| self.store.resolve_source(source)).transpose()?;
-            if !out_of_order && let Some(later) = self.overtaker(&job)? {
-                refuse(format!(
+            if let Some(source) = job.source.take() {
+                job.source = Some(self.store.resolve_source(source)?);
+            }
+            if !options.out_of_order
+                && let Some(later) = self.overtaker(&job)?
+            {
+                let reason = format!(
                     "job {id} was overtaken by job {later} of its source; `padq replay-failed {id} --out-of-order` \
                      replays it anyway"
-                ));
+                );
+                result.refused.push(Refusal { id, cause: RefusalCause::OvertakenBy(later), reason });
                 continue;
             }
             self.revive(&mut job)?;
@@ -78,20 +96,29 @@ impl Transaction<'_> {
             candidates.extend(self.store.dependents(id, usize::MAX)?);
         }
         result.replayed.sort_unstable();
+        // A job that was refused at first may have returned later, with its parent.
         result.refused.retain(|refusal| result.replayed.binary_search(&refusal.id).is_err());
         Ok(result)
     }
 
-    fn why_not_replayable(&self, job: &Job) -> Result<Option<String>> {
+    fn why_not_replayable(&self, job: &Job) -> Result<Option<Refusal>> {
         let id = job.id;
-        Ok(if job.stage == Stage::Failed && job.is_run_by_caller() {
-            Some(format!("job {id} belonged to `padq run`, and only its caller can run it again"))
-        } else if !job.is_replayable() {
-            Some(format!("job {id} is {}; only a failed job can be replayed", job.stage.state()))
-        } else {
-            let parent = if job.has_parents { self.store.fallen_parent(id)? } else { None };
-            parent.map(|parent| format!("job {id} depends on job {parent}; replay that one and this returns with it"))
-        })
+        if job.stage == Stage::Failed && job.is_run_by_caller() {
+            let reason = format!("job {id} belonged to `padq run`, and only its caller can run it again");
+            return Ok(Some(Refusal { id, cause: RefusalCause::RunByCaller, reason }));
+        }
+        if !job.is_replayable() {
+            let state = job.stage.state();
+            let reason = format!("job {id} is {state}; only a failed job can be replayed");
+            return Ok(Some(Refusal { id, cause: RefusalCause::WrongState(state), reason }));
+        }
+        if job.has_parents
+            && let Some(parent) = self.store.fallen_parent(id)?
+        {
+            let reason = format!("job {id} depends on job {parent}; replay that one and this returns with it");
+            return Ok(Some(Refusal { id, cause: RefusalCause::DependsOn(parent), reason }));
+        }
+        Ok(None)
     }
 
     /// Whether only `--out-of-order` can ever bring this dependent back, because it or a parent is overtaken.
@@ -136,11 +163,18 @@ impl Transaction<'_> {
         if job.stage == Stage::Failed {
             self.store.forget_unreported(job.id)?;
         }
-        (job.failures, job.outages, job.has_cooled) = (0, 0, false);
-        (job.note, job.finished_at) = (None, None);
+        job.failures = 0;
+        job.outages = 0;
+        job.has_cooled = false;
+        job.note = None;
+        job.finished_at = None;
         job.not_before = job.not_before.filter(|due| *due > self.now);
+        // It is no longer a failure, so no copy is owed to `failure_dir`.
         self.store.settle_copy(job.id, true)?;
-        self.shift(job, |tx, job| tx.bind(job).and_then(|()| tx.place(job)))?;
+        self.shift(job, |tx, job| {
+            tx.bind(job)?;
+            tx.place(job)
+        })?;
         self.settle_successor(job)?;
         self.lift_hold(job.id, job.source.as_deref())
     }

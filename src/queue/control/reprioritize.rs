@@ -6,11 +6,16 @@ use crate::model::{Error, Job, JobId, Result, Selection, Stage, Turn, limits};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 
+/// How [`Queue::reprioritize`] goes about it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReprioritizeOptions {
+    /// Move the jobs even if that changes the order within a source. Otherwise it is [`Error::OutOfOrder`].
+    pub out_of_order: bool,
+}
+
 impl Queue {
     /// Gives pending jobs a new priority, all of them or none.
-    ///
-    /// Refused if it would change the order within a source, unless `out_of_order`.
-    pub fn reprioritize(&self, ids: &[JobId], priority: i32, out_of_order: bool) -> Result<()> {
+    pub fn reprioritize(&self, ids: &[JobId], priority: i32, options: ReprioritizeOptions) -> Result<()> {
         limits::check_priority(priority)?;
         self.write(|tx| {
             let ids = tx.select(&Selection::Ids(ids.into()), &[])?;
@@ -18,43 +23,55 @@ impl Queue {
             for &id in &ids {
                 let job = tx.store.job(id)?;
                 if !job.stage.is_pending() {
-                    return Err(Error::Refused(format!("job {id} is {}; only a pending job can be moved", job.stage.state())));
+                    let state = job.stage.state();
+                    return Err(Error::Refused(format!("job {id} is {state}; only a pending job can be moved")));
                 }
-                job.source.into_iter().for_each(|source| by_source.entry(source).or_default().push(job.turn));
-            }
-            for (source, moved) in by_source.iter().filter(|_| !out_of_order) {
-                if let Some((job, other)) = tx.crossing(source, moved, priority)? {
-                    return Err(Error::Refused(format!(
-                        "job {job} would change places with job {other} of source {source}; move both, or add --out-of-order"
-                    )));
+                if let Some(source) = job.source {
+                    by_source.entry(source).or_default().push(job.turn);
                 }
             }
-            ids.into_iter().try_for_each(|id| tx.renumber(&mut tx.store.job(id)?, |job| job.priority = priority))?;
+            if !options.out_of_order {
+                for (source, moved) in &by_source {
+                    tx.refuse_reordering(source, moved, priority)?;
+                }
+            }
+            for id in ids {
+                let mut job = tx.store.job(id)?;
+                tx.renumber(&mut job, |job| job.priority = priority)?;
+            }
             tx.refuse_cycles()
         })
     }
 }
 
 impl Transaction<'_> {
-    /// Two jobs of the source whose order the move would change. `moved` is in id order.
-    fn crossing(&self, source: &str, moved: &[Turn], priority: i32) -> Result<Option<(JobId, JobId)>> {
+    fn refuse_reordering(&self, source: &str, moved: &[Turn], priority: i32) -> Result<()> {
+        let Some((job, other)) = self.swapped_pair(source, moved, priority)? else { return Ok(()) };
+        let message = format!(
+            "job {job} would change places with job {other} of source {source}; move both, or add --out-of-order"
+        );
+        Err(Error::OutOfOrder { job, other, message })
+    }
+
+    /// Finds two jobs of the source whose order the move would change. `moved` is in id order.
+    fn swapped_pair(&self, source: &str, moved: &[Turn], priority: i32) -> Result<Option<(JobId, JobId)>> {
         if let Some(pair) = moved.windows(2).find(|pair| pair[0] > pair[1]) {
             return Ok(Some((pair[0].job(), pair[1].job())));
         }
-        // All keep their order among themselves, so each needs to look only as far as the next that is moved.
+        // The moved jobs keep their order among themselves, so each needs to look only as far as its moved neighbour.
         for (index, &old) in moved.iter().enumerate() {
             let new = Turn::new(priority, old.job());
             let passed = if new < old {
-                index.checked_sub(1).map_or(new, |before| new.max(moved[before]))..=old
+                let previous = if index > 0 { moved[index - 1] } else { Turn::FIRST };
+                new.max(previous)..=old
             } else {
-                old..=moved.get(index + 1).map_or(new, |&after| new.min(after))
+                let next = moved.get(index + 1).copied().unwrap_or(Turn::LAST);
+                old..=new.min(next)
             };
-            for other in self.store.in_source(source, passed, 8)? {
-                let other = self.store.job(other.job())?;
-                // One that is running on its last try has had its turn.
-                let is_over =
-                    other.stage == Stage::Running && Some(other.failures) >= self.settings.policy_for(&other).retries;
-                if moved.binary_search(&other.turn).is_err() && !is_over {
+            for turn in self.store.in_source(source, passed, 8)? {
+                let other = self.store.job(turn.job())?;
+                let is_moved_too = moved.binary_search(&other.turn).is_ok();
+                if !is_moved_too && !self.is_on_last_attempt(&other) {
                     return Ok(Some((old.job(), other.id)));
                 }
             }
@@ -62,15 +79,22 @@ impl Transaction<'_> {
         Ok(None)
     }
 
-    /// Gives a pending job the place that it has after this change.
+    /// Such a job will never start again, so no other can pass it.
+    fn is_on_last_attempt(&self, job: &Job) -> bool {
+        job.stage == Stage::Running && job.failures >= self.settings.policy_for(job).retries.unwrap_or(0)
+    }
+
+    /// Changes a pending job, and moves it to the place in the start order that it then has.
     pub(crate) fn renumber(&mut self, job: &mut Job, change: impl FnOnce(&mut Job)) -> Result<()> {
         let old = job.turn;
-        // In two moves, so that it does not find its own old place ahead of it in its source.
+        // The job leaves its old place before it is settled, so that it does not find itself ahead in its source.
         self.shift(job, |_, job| {
             change(job);
             job.number(job.id);
             job.choose_lane();
-            job.stage = if job.not_before.is_some() { job.stage } else { Stage::Behind };
+            if job.not_before.is_none() {
+                job.stage = Stage::Behind;
+            }
             Ok(())
         })?;
         self.settle_successor(job)?;

@@ -1,11 +1,15 @@
 //! Starting a clock again from now, above all after the system clock has been set back.
 //!
-//! Times decide which events a rule has had, which a firing gets and which a skip covers. So every such time that lies
-//! in the future is brought back to the present together with the events, and each event stays on its side of it.
+//! A clock's progress, its firings and its skips each name events by a range of times. The ends of those ranges are
+//! called bounds here. A reset moves every bound that lies in the future back to the present, and the events with
+//! them, in such a way that each event stays on the same side of each bound. So no rule gets an event twice or misses one.
+//!
+//! For example, with events at +5h and +9h and a bound at +7h, the events move to now and to 1 ms later, and the bound
+//! to 1 ms later as well. A range includes its start, so the first event is still before the bound and the second is not.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Error, Result, Span, Time};
+use crate::model::{ClockState, Error, Firing, JobId, Result, Skip, Span, Time};
 use crate::queue::Queue;
 use crate::queue::schedule::clocks::track::Clock;
 use crate::queue::transaction::Transaction;
@@ -17,8 +21,8 @@ impl Queue {
             let settings = tx.settings.clone();
             let Some(mut clock) = Clock::load(&tx.store, name, settings.clock_named(name)?)? else { return Ok(()) };
             let now = tx.now.whole_millis();
-            tx.check_no_firing_reads_past(name, now)?;
-            tx.bring_back(&mut clock, now)?;
+            tx.refuse_if_future_events_are_in_use(name, now)?;
+            tx.move_future_to_present(&mut clock, now)?;
             for track in clock.tracks() {
                 if track.is_scheduled() {
                     tx.skip(&mut clock, &track, now, "reset")?;
@@ -30,8 +34,8 @@ impl Queue {
 }
 
 impl Transaction<'_> {
-    /// A firing that has been claimed looks its events up by the times that they had then.
-    fn check_no_firing_reads_past(&self, clock: &str, now: Time) -> Result<()> {
+    /// A running firing looks its events up by the times that they had at its claim, so they must not move.
+    fn refuse_if_future_events_are_in_use(&self, clock: &str, now: Time) -> Result<()> {
         if let Some((job, firing)) = self.running_firing(clock)?
             && firing.events.times.end > now
         {
@@ -43,25 +47,18 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn bring_back(&self, clock: &mut Clock<'_>, now: Time) -> Result<()> {
+    fn move_future_to_present(&self, clock: &mut Clock<'_>, now: Time) -> Result<()> {
         let mut firings = self.store.firings(clock.name)?;
         let mut skips = self.store.skips(clock.name, usize::MAX)?;
-
-        let mut bounds = vec![&mut clock.state.position];
-        bounds.extend(clock.state.ahead.values_mut());
-        bounds.extend(clock.state.unseen_since.values_mut());
-        for (_, firing) in &mut firings {
-            bounds.extend([&mut firing.events.times.start, &mut firing.events.times.end]);
-        }
-        for skip in skips.iter_mut().filter(|skip| skip.is_of_events()) {
-            bounds.extend([&mut skip.from, &mut skip.until]);
-        }
+        let mut bounds = all_bounds(&mut clock.state, &mut firings, &mut skips);
         bounds.retain(|bound| **bound > now);
 
-        let moved = self.redate_events(clock.name, now, bounds.iter().map(|bound| **bound).collect())?;
+        let old_times = bounds.iter().map(|bound| **bound).collect();
+        let new_times = self.redate_events(clock.name, now, old_times)?;
         for bound in bounds {
-            *bound = moved[bound];
+            *bound = new_times[bound];
         }
+
         for (job, firing) in &firings {
             self.store.forget_firing(*job)?;
             self.store.insert_firing(*job, firing)?;
@@ -69,20 +66,44 @@ impl Transaction<'_> {
         self.store.replace_skips(clock.name, &skips)
     }
 
-    /// Gives the events between each two bounds one millisecond, from `now` on. Returns where each bound then lies.
+    /// Moves the events between each two bounds into one millisecond, from `now` on. Returns each bound's new time.
     fn redate_events(&self, clock: &str, now: Time, bounds: BTreeSet<Time>) -> Result<BTreeMap<Time, Time>> {
-        let mut moved = BTreeMap::new();
-        let mut from = now;
-        let mut free = now;
+        let mut new_times = BTreeMap::new();
+        let mut previous_bound = now;
+        let mut next_free = now;
         for bound in bounds {
-            if self.store.first_batch(clock, &(from..bound))?.is_some() {
-                self.store.redate_batches(clock, &(from..bound), free)?;
-                free = free + Span::millis(1);
+            let between = previous_bound..bound;
+            let has_events = self.store.first_batch(clock, &between)?.is_some();
+            if has_events {
+                self.store.redate_batches(clock, &between, next_free)?;
+                next_free = next_free + Span::millis(1);
             }
-            moved.insert(bound, free);
-            from = bound;
+            new_times.insert(bound, next_free);
+            previous_bound = bound;
         }
-        self.store.redate_batches(clock, &(from..Time::NEVER), free)?;
-        Ok(moved)
+        self.store.redate_batches(clock, &(previous_bound..Time::NEVER), next_free)?;
+        Ok(new_times)
     }
+}
+
+/// Every stored time of a clock that divides its events into earlier and later ones.
+fn all_bounds<'a>(
+    state: &'a mut ClockState,
+    firings: &'a mut [(JobId, Firing)],
+    skips: &'a mut [Skip],
+) -> Vec<&'a mut Time> {
+    let mut bounds = vec![&mut state.position];
+    bounds.extend(state.ahead.values_mut());
+    bounds.extend(state.unseen_since.values_mut());
+    for (_, firing) in firings {
+        bounds.push(&mut firing.events.times.start);
+        bounds.push(&mut firing.events.times.end);
+    }
+    for skip in skips {
+        if skip.is_of_events() {
+            bounds.push(&mut skip.from);
+            bounds.push(&mut skip.until);
+        }
+    }
+    bounds
 }

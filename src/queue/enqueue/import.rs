@@ -43,15 +43,16 @@ struct Entry {
 impl Queue {
     pub(crate) fn import(&self) -> Result<Import<'_>> {
         let mut batch = self.batch()?;
-        batch.needs_handlers = false;
+        batch.allow_missing_handlers();
         Ok(Import { batch, entries: Vec::new() })
     }
 
-    /// The job that this became, and its state unless it has been pruned.
+    /// The job that an imported item became, with its state unless it has been pruned.
     pub(crate) fn imported(&self, origin: Origin) -> Result<Option<(JobId, Option<State>)>> {
         self.read(|tx| {
-            let with_state = |id| Ok((id, tx.store.stage_of(id)?.map(|stage| stage.state())));
-            tx.store.imported(origin, None)?.map(with_state).transpose()
+            let Some(id) = tx.store.imported(origin, None)? else { return Ok(None) };
+            let state = tx.store.stage_of(id)?.map(Stage::state);
+            Ok(Some((id, state)))
         })
     }
 
@@ -60,7 +61,7 @@ impl Queue {
         self.read(|tx| tx.store.imported(origin, delivery))
     }
 
-    /// For files that are gone: one that turns up again is new.
+    /// Forgets files that are gone, so that one that turns up again counts as new.
     pub(crate) fn forget_imports(&self, origins: &[Origin]) -> Result<()> {
         self.write_if_needed(|tx| origins.iter().try_for_each(|&origin| tx.store.forget_import(origin)))
     }
@@ -69,14 +70,23 @@ impl Queue {
         self.read(|tx| Ok(tx.store.tally(Tally::PayloadBytes).unsigned_abs()))
     }
 
-    /// Whether a payload of this size would be a file, and if so whether it fits beside `used` bytes.
+    /// How many bytes a payload of this size counts towards `max_queue_size`, and whether they fit beside `used` bytes.
     pub(crate) fn room_for(&self, size: u64, used: u64) -> (u64, Room) {
         let settings = self.settings();
-        match (settings.max_queue_size, if size < settings.inline_limit.0 { 0 } else { size }) {
-            (Size(0), filed) | (_, filed @ 0) => (filed, Room::Now),
-            (cap, filed) if filed > cap.0 => (filed, Room::Never(cap)),
-            (cap, filed) => (filed, if used + filed > cap.0 { Room::Later } else { Room::Now }),
+        if size == 0 || size < settings.inline_limit.0 {
+            return (0, Room::Now);
         }
+        let cap = settings.max_queue_size;
+        let room = if cap == Size(0) {
+            Room::Now
+        } else if size > cap.0 {
+            Room::Never(cap)
+        } else if used + size > cap.0 {
+            Room::Later
+        } else {
+            Room::Now
+        };
+        (size, room)
     }
 
     /// Gives capacities to the padlocks that have none in the configuration.
@@ -86,7 +96,10 @@ impl Queue {
             for (name, &capacity) in capacities.iter().filter(|(_, capacity)| capacity.get() > 1) {
                 settings.locks.entry(name.clone()).or_insert(capacity);
             }
-            if settings == *tx.settings { Ok(()) } else { tx.configure(settings) }
+            if settings != *tx.settings {
+                tx.configure(settings)?;
+            }
+            Ok(())
         })
     }
 }
@@ -96,7 +109,7 @@ impl Import<'_> {
         self.entries.len()
     }
 
-    /// If this fails, the others are not affected.
+    /// Checks a job and adds it. If this fails, the other entries are not affected.
     pub fn push(&mut self, spec: JobSpec, origin: Origin, arrival: Arrival) -> Result<Parent> {
         self.push_entry(spec, Entry { origin, delivery: None, arrival })
     }
@@ -124,12 +137,12 @@ impl Import<'_> {
             let earlier = tx.store.imported(entry.origin, entry.delivery)?;
             earlier_jobs.push(earlier);
             if let Some(id) = earlier {
-                tx.garbage.extend(draft.job.payload.and_then(|payload| payload.file));
+                tx.discard_unstored(draft.job);
                 return Ok(id);
             }
             let id = tx.admit(admission, draft)?;
             tx.store.note_import(entry.origin, entry.delivery, id)?;
-            tx.arrive(id, &entry.arrival)?;
+            tx.apply_arrival(id, &entry.arrival)?;
             Ok(id)
         })?;
         Ok(earlier_jobs)
@@ -137,7 +150,7 @@ impl Import<'_> {
 }
 
 impl Transaction<'_> {
-    fn arrive(&mut self, id: JobId, arrival: &Arrival) -> Result<()> {
+    fn apply_arrival(&mut self, id: JobId, arrival: &Arrival) -> Result<()> {
         let mut job = self.store.job(id)?;
         match arrival {
             Arrival::Pending => Ok(()),

@@ -27,9 +27,8 @@ impl Transaction<'_> {
             return Ok(KeyClaim::default());
         }
         if holder.fingerprint != job.fingerprint {
-            return Err(Error::Refused(format!(
-                "job {id} has the key '{key}' but does different work; add --replace to take over"
-            )));
+            let message = format!("job {id} has the key '{key}' but does different work; add --replace to take over");
+            return Err(Error::KeyTaken { holder: id, message });
         }
         self.reuse(holder, job)?;
         Ok(KeyClaim { reused: Some(id), ..KeyClaim::default() })

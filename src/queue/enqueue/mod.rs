@@ -1,9 +1,13 @@
 //! Checking work, and admitting it to the queue.
+//!
+//! A `batch` turns each job that is pushed into a `draft`, without any lock. Its commit then takes the write lock
+//! and stores every draft (`admit`), which is where `keys` and `cycles` are checked.
 
-pub mod admit;
+mod admit;
 pub mod batch;
-pub mod cycles;
+mod cycles;
 pub mod draft;
 pub mod import;
-pub mod keys;
+mod inherited;
+mod keys;
 pub mod publish;

@@ -1,15 +1,13 @@
 //! Storing events for a clock's rules.
 
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
-
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tempfile::{SpooledTempFile, spooled_tempfile_in};
 
 use crate::model::{Error, Event, IoContext, Result, Time, limits};
 use crate::queue::Queue;
 use crate::queue::schedule::clocks::track::Clock;
 use crate::queue::transaction::Transaction;
+use crate::store::Spool;
 
 /// A batch of events that is stored whole or not at all. Made by [`Queue::publish`].
 ///
@@ -17,8 +15,7 @@ use crate::queue::transaction::Transaction;
 pub struct Publication<'a> {
     queue: &'a Queue,
     clock: String,
-    /// One payload a line.
-    spool: BufWriter<SpooledTempFile>,
+    payloads: Spool<'a>,
 }
 
 /// A batch that is on disk.
@@ -37,8 +34,7 @@ impl Queue {
     /// Begins a batch of events for a clock.
     pub fn publish(&self, clock: &str) -> Result<Publication<'_>> {
         self.read(|tx| tx.settings.clock_named(clock).map(drop))?;
-        let spool = BufWriter::new(spooled_tempfile_in(1 << 20, self.files().root()));
-        Ok(Publication { queue: self, clock: clock.into(), spool })
+        Ok(Publication { queue: self, clock: clock.into(), payloads: Spool::new(self.files()) })
     }
 }
 
@@ -49,17 +45,17 @@ impl Publication<'_> {
             return Err(Error::Invalid(format!("an event may have {} bytes at most", limits::ENTRY)));
         }
         // In JSON a line break can only be white space.
-        let written =
-            payload.get().split(['\r', '\n']).chain(["\n"]).try_for_each(|part| self.spool.write_all(part.as_bytes()));
-        written.on_queue("write in", self.queue.files().root())
+        let one_line = payload.get().replace(['\r', '\n'], "");
+        self.payloads.push(one_line.as_bytes())
     }
 
     /// Stores the batch, and returns once it is on disk.
     pub fn commit(self) -> Result<Published> {
         let root = self.queue.files().root();
-        let mut spool = self.spool.into_inner().on_queue("write in", root)?;
-        spool.rewind().on_queue("read in", root)?;
-        let payloads = BufReader::new(spool).lines().map(|line| line.on_queue("read in", root));
+        let payloads = self
+            .payloads
+            .into_records()?
+            .map(|record| String::from_utf8(record?).map_err(std::io::Error::other).on_queue("read in", root));
         self.queue.write(|tx| {
             let settings = tx.settings.clone();
             let mut published_at = tx.now.whole_millis();

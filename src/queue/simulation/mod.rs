@@ -14,6 +14,7 @@ use super::Queue;
 use super::control::pause::PauseTarget;
 use super::schedule::round::{Claimant, Report};
 use crate::model::{Ending, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
+use crate::queue::{ReplayOptions, ReprioritizeOptions};
 use reference::{Job, Reference};
 
 #[derive(Clone, Debug)]
@@ -182,17 +183,19 @@ impl Both {
             }
             Request::Cancel(index) => {
                 let job = self.pick(index, |job| job.state != State::Succeeded)?;
-                self.queue.cancel(&Selection::Ids(vec![id(job)]), false, false).unwrap();
+                self.queue.cancel(&Selection::Ids(vec![id(job)]), Default::default()).unwrap();
                 self.reference.cancel(job);
             }
             Request::Replay(index, out_of_order) => {
                 let job = self.pick(index, |job| matches!(job.state, State::Failed | State::Cancelled))?;
-                self.queue.replay_failed(&Selection::Ids(vec![id(job)]), out_of_order, false).unwrap();
+                self.queue
+                    .replay_failed(&Selection::Ids(vec![id(job)]), ReplayOptions { out_of_order, dry_run: false })
+                    .unwrap();
                 self.reference.replay(job, out_of_order);
             }
             Request::Reprioritize(index, priority) => {
                 let job = self.pick(index, |job| job.state == State::Pending)?;
-                self.queue.reprioritize(&[id(job)], priority, true).unwrap();
+                self.queue.reprioritize(&[id(job)], priority, ReprioritizeOptions { out_of_order: true }).unwrap();
                 self.reference.jobs[job].priority = priority;
             }
             Request::PauseJob(index, is_paused) => {

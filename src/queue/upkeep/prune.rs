@@ -6,18 +6,24 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::JOBS_PER_TRANSACTION;
 use super::successes::SuccessSweep;
-use crate::model::{Error, Job, JobId, Result, Span, Stage, State, Time};
+use crate::model::{Error, Job, JobId, Refusal, RefusalCause, Result, Span, Stage, State, Time};
 use crate::presence::Activity;
 use crate::process::crash_point;
 use crate::queue::Queue;
-use crate::queue::control::cancel::Refusal;
 use crate::queue::transaction::Transaction;
 use crate::store::Tally;
 
-pub(crate) const JOBS_PER_TRANSACTION: usize = 1000;
 /// Longer than a waiting writer sleeps between tries, so that it gets the lock between two transactions.
-const BREATHER: Duration = Duration::from_millis(3);
+const YIELD_TO_WRITERS: Duration = Duration::from_millis(3);
+
+/// How [`Queue::prune`] goes about it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PruneOptions {
+    /// Count the jobs that would go, and change nothing.
+    pub dry_run: bool,
+}
 
 /// What [`Queue::prune`] did.
 #[derive(Debug, Default, Serialize)]
@@ -32,7 +38,7 @@ pub struct Pruned {
 impl Queue {
     /// Removes the jobs in these states that finished more than `age` ago, with their logs and payloads, and gives
     /// the space back. It works in short transactions.
-    pub fn prune(&self, age: Span, states: &[State], dry_run: bool) -> Result<Pruned> {
+    pub fn prune(&self, age: Span, states: &[State], options: PruneOptions) -> Result<Pruned> {
         if let Some(state) = states.iter().find(|state| !state.is_finished()) {
             return Err(Error::Invalid(format!("a {state} job cannot be pruned; cancel it first")));
         }
@@ -41,20 +47,22 @@ impl Queue {
         let mut stages = vec![Stage::Failed, Stage::Succeeded, Stage::Cancelled];
         stages.retain(|stage| states.contains(&stage.state()));
         let mut result = Pruned::default();
-        if dry_run {
+        if options.dry_run {
             result.pruned = self.read(|tx| tx.count_prunable(&stages, cutoff))?;
             return Ok(result);
         }
         for stage in stages {
             self.prune_stage(stage, cutoff, &mut result)?;
         }
-        while states.contains(&State::Succeeded) && self.write(|tx| tx.prune_events(cutoff))? {
-            thread::sleep(BREATHER);
+        if states.contains(&State::Succeeded) {
+            while self.write(|tx| tx.prune_events(cutoff))? {
+                thread::sleep(YIELD_TO_WRITERS);
+            }
         }
         let mut successes = self.read(|tx| Ok(SuccessSweep::new(tx)))?;
         while successes.advance(self)? {
             if successes.is_writing() {
-                thread::sleep(BREATHER);
+                thread::sleep(YIELD_TO_WRITERS);
             }
         }
         self.sweep()?;
@@ -67,7 +75,7 @@ impl Queue {
         let ids = self.read(|tx| tx.old_jobs(stage, cutoff))?;
         for (index, ids) in ids.chunks(JOBS_PER_TRANSACTION).enumerate() {
             if index > 0 {
-                thread::sleep(BREATHER);
+                thread::sleep(YIELD_TO_WRITERS);
             }
             self.write(|tx| {
                 for &id in ids {
@@ -83,9 +91,10 @@ impl Queue {
         Ok(())
     }
 
-    pub(crate) fn tidy(&self) -> Result<()> {
+    /// Gives freed space back to the file system.
+    pub(super) fn tidy(&self) -> Result<()> {
         while self.write(|tx| tx.store.shrink())? {
-            thread::sleep(BREATHER);
+            thread::sleep(YIELD_TO_WRITERS);
         }
         let newest = self.read(|tx| Ok(JobId(tx.store.tally(Tally::LastJob))))?;
         self.files().remove_empty_log_folders(newest);
@@ -102,7 +111,7 @@ impl Transaction<'_> {
     }
 
     /// Whether a finished job stays however old it is.
-    pub(crate) fn is_kept(&self, job: &Job) -> Result<bool> {
+    pub(super) fn is_kept(&self, job: &Job) -> Result<bool> {
         let can_return = job.is_revivable() && !self.is_overtaken_for_good(job)?;
         Ok(can_return || self.is_in_use(job)?)
     }
@@ -114,11 +123,12 @@ impl Transaction<'_> {
     }
 
     /// Removes a finished job, or leaves it as it is if its logs cannot be deleted. `result` is told which.
-    pub(crate) fn remove_job(&mut self, mut job: Job, result: &mut Pruned) -> Result<()> {
+    pub(super) fn remove_job(&mut self, mut job: Job, result: &mut Pruned) -> Result<()> {
         let id = job.id;
-        // Before the commit: after a crash the job is pruned again, whereas nothing would find its logs.
+        // The logs go before the commit. After a crash the job is pruned again, whereas nothing would find stray logs.
         if let Err(error) = self.queue.files().remove_logs(id, job.attempts) {
-            result.refused.push(Refusal { id, reason: format!("job {id} was not pruned: {error}") });
+            let reason = format!("job {id} was not pruned: {error}");
+            result.refused.push(Refusal { id, cause: RefusalCause::UndeletableLogs, reason });
             return Ok(());
         }
         crash_point("prune: logs removed");

@@ -7,11 +7,11 @@
 
 use std::collections::HashSet;
 
-use super::prune::{JOBS_PER_TRANSACTION, Pruned};
+use super::JOBS_PER_TRANSACTION;
+use super::prune::Pruned;
 use super::successes::SuccessSweep;
-use crate::model::{Job, JobId, Lane, Result, Scope, Stage, Time};
+use crate::model::{Job, JobId, Lane, Refusal, Result, Scope, Stage, Time};
 use crate::queue::Queue;
-use crate::queue::control::cancel::Refusal;
 use crate::queue::transaction::Transaction;
 use crate::store::{Bookmark, Finish};
 

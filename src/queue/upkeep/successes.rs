@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::prune::JOBS_PER_TRANSACTION;
+use super::JOBS_PER_TRANSACTION;
 use crate::model::{JobId, Lane, Result, Stage};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;

@@ -1,7 +1,9 @@
+pub mod input;
 pub mod logs;
 pub mod mark_file;
 pub mod pipes;
 pub mod reserve;
+pub mod spool;
 pub mod staging;
 
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};

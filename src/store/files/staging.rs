@@ -36,6 +36,12 @@ impl Staging {
         format!("{:x}-{number}", self.owner.0)
     }
 
+    /// Opens a file that [`Self::write`] has made.
+    pub fn open(&self, name: &str) -> Result<File> {
+        let path = self.files.payloads().join(name);
+        File::open(&path).on_queue("read", &path)
+    }
+
     /// Streams a payload into a new file. The owner's flag is up.
     pub fn write(&mut self, content: &mut dyn Read) -> Result<StoredPayload> {
         static NEXT: AtomicU64 = AtomicU64::new(0);

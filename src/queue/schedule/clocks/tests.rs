@@ -41,7 +41,9 @@ impl Fixture {
     }
 
     fn configure(&self, toml: &str) {
-        self.queue.configure(Settings::parse(&format!("[clock.c]\n{toml}"), Path::new("/")).unwrap(), false).unwrap();
+        self.queue
+            .configure(Settings::parse(&format!("[clock.c]\n{toml}"), Path::new("/")).unwrap(), Default::default())
+            .unwrap();
     }
 
     fn publish(&self, payloads: &[i64]) {
@@ -104,7 +106,7 @@ impl Fixture {
     }
 
     fn replay(&self) -> &Self {
-        self.queue.replay_failed(&crate::model::Selection::Matching(Default::default()), false, false).unwrap();
+        self.queue.replay_failed(&crate::model::Selection::Matching(Default::default()), Default::default()).unwrap();
         self
     }
 
@@ -148,7 +150,7 @@ fn a_lagging_clock_skips_what_is_past_its_limits_and_says_so() {
     );
     assert_eq!(fixture.skips(), [("chronicle_limit".into(), 4, 4, 0), ("subscription_limit".into(), 6, 6, 0)]);
     assert_eq!(fixture.skipped_payloads(), "[1,2,3,4,5,6]");
-    fixture.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    fixture.queue.prune(Span::ZERO, &[State::Succeeded], Default::default()).unwrap();
     assert_eq!(fixture.skipped_payloads(), "[]");
 }
 
@@ -233,7 +235,7 @@ fn a_paused_clock_lags_and_a_failed_firing_keeps_its_events_for_a_replay() {
     assert_eq!(fixture.at(60).drain(), "");
     fixture.queue.resume(&clock).unwrap();
     assert_eq!(fixture.drain_to(Time::NEVER, 1), "h@0[1]");
-    fixture.at(600).queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    fixture.at(600).queue.prune(Span::ZERO, &[State::Succeeded], Default::default()).unwrap();
     assert_eq!(fixture.replay().drain(), "h@0[1]");
 }
 
@@ -324,7 +326,7 @@ fn a_schedule_keeps_its_events_through_other_schedules_skips_a_prune_and_a_chang
     fixture.at(100).publish(&[1]);
     fixture.at(700).publish(&[2]);
     assert_eq!(fixture.at(1300).drain(), "often@540[1] often@1140[2]");
-    fixture.queue.prune(Span::ZERO, &[State::Succeeded], false).unwrap();
+    fixture.queue.prune(Span::ZERO, &[State::Succeeded], Default::default()).unwrap();
     fixture.configure(&rules("40 * * * *"));
     fixture.at(5000).publish(&[3]);
     assert_eq!(fixture.at(5 * 3600).drain(), "cron@16740[1,2,3]");

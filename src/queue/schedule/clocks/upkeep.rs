@@ -11,18 +11,18 @@ const PRUNED_PER_TRANSACTION: i64 = 20_000;
 impl Transaction<'_> {
     /// Checks the schedules of a new configuration, and starts its new clocks and schedules from now.
     /// A clock that it no longer names keeps its place and its events, and goes on if it is named again.
-    pub(crate) fn wind_clocks(&mut self, new: &mut Settings) -> Result<()> {
+    pub(crate) fn configure_clocks(&mut self, new: &mut Settings) -> Result<()> {
         let old = self.settings.clone();
         for (name, settings) in &mut new.clock {
             let here = |error: Error| error.at(format_args!("clock \"{name}\""));
             let before = old.clock.get(name);
             fill_in_zones(settings, before).map_err(here)?;
-            self.wind_clock(name, settings, before).map_err(here)?;
+            self.configure_clock(name, settings, before).map_err(here)?;
         }
         Ok(())
     }
 
-    fn wind_clock(&mut self, name: &str, settings: &ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
+    fn configure_clock(&mut self, name: &str, settings: &ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
         let now = self.now.whole_millis();
         let state = self.store.clock_state(name)?.unwrap_or(ClockState::starting_at(now));
         let old_tracks = match before {
