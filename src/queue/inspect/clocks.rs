@@ -66,13 +66,20 @@ pub struct NextFiring {
 const SKIPS_SHOWN: usize = 20;
 
 impl Queue {
-    /// One clock, or all.
+    /// The status of the named clock, or of all clocks.
     pub(crate) fn clocks(&self, only: Option<&str>) -> Result<Vec<ClockStatus>> {
         self.read(|tx| {
-            only.map(|name| tx.settings.clock_named(name)).transpose()?;
-            let chosen = tx.settings.clock.iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
-            let clocks = chosen.filter_map(|(name, settings)| Clock::load(&tx.store, name, settings).transpose());
-            clocks.map(|clock| tx.clock_status(&clock?)).collect()
+            if let Some(name) = only {
+                tx.settings.clock_named(name)?;
+            }
+            let mut statuses = Vec::new();
+            for (name, settings) in &tx.settings.clock {
+                let is_chosen = only.is_none_or(|only| only == name);
+                if is_chosen && let Some(clock) = Clock::load(&tx.store, name, settings)? {
+                    statuses.push(tx.clock_status(&clock)?);
+                }
+            }
+            Ok(statuses)
         })
     }
 
@@ -83,16 +90,15 @@ impl Queue {
             let mut skips = tx.store.skips(clock, usize::MAX)?;
             skips.retain(Skip::is_of_events);
             skips.sort_by_key(|skip| skip.from);
-            skips.iter().try_fold(Time::EARLIEST, |written, skip| {
-                tx.store.write_events(
-                    clock,
-                    &EventSpan { times: skip.from.max(written)..skip.until, batch: None },
-                    out,
-                )?;
-                Ok(skip.until.max(written))
-            })
+            // The skips of different rules may overlap.
+            let mut written_until = Time::EARLIEST;
+            for skip in skips {
+                let times = skip.from.max(written_until)..skip.until;
+                tx.store.write_events(clock, &EventSpan { times, batch: None }, out)?;
+                written_until = written_until.max(skip.until);
+            }
+            Ok(())
         })
-        .map(drop)
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub mod clocks;
 pub mod logs;
+mod lookup;
+pub mod padlocks;
 pub mod stats;
 pub mod summary;
 pub mod tracker;

@@ -36,7 +36,7 @@ pub struct Stats {
     pub finished_over_time: Vec<u64>,
 }
 
-/// Of finished jobs, only those that finished in the period count.
+/// The figures of one lane, source or subject. A finished job counts only if it finished in the period.
 #[derive(Debug, Default, Serialize)]
 pub struct Group {
     /// `None` for the jobs without a source or subject.
@@ -46,7 +46,7 @@ pub struct Group {
     pub succeeded: u64,
     pub failed: u64,
     pub cancelled: u64,
-    /// In the payloads of unfinished jobs.
+    /// The size of the payloads of its unfinished jobs.
     pub payload_bytes: u64,
     pub oldest_pending_seconds: Option<f64>,
     pub finished_per_hour: f64,
@@ -54,6 +54,7 @@ pub struct Group {
     pub wait_seconds: Option<Quantiles>,
     /// From the first start to the end, retries included.
     pub run_seconds: Option<Quantiles>,
+    /// The wait and the run time of each finished job.
     #[serde(skip)]
     samples: Vec<(f64, f64)>,
 }
@@ -79,34 +80,27 @@ impl Queue {
                     Grouping::Source => job.source.take(),
                     Grouping::Subject => job.subject.take(),
                 };
-                if let Some(at) = job.finished_at.filter(|_| job.stage.state() != State::Cancelled) {
+                if let Some(at) = job.finished_at
+                    && job.stage.state() != State::Cancelled
+                {
                     let part = seconds(at - since) / seconds(period) * PARTS as f64;
                     finished_over_time[(part as usize).min(PARTS - 1)] += 1;
                 }
                 groups.entry(name).or_default().add(&job, tx.now);
             })?;
 
-            let mut groups: Vec<Group> = if by == Grouping::Lane {
-                let names = Lane::VARIANTS.iter().map(|lane| Some(lane.to_string()));
-                names.map(|name| groups.remove(&name).unwrap_or_default().close(name, period)).collect()
-            } else {
-                groups.into_iter().map(|(name, group)| group.close(name, period)).collect()
+            let groups = match by {
+                Grouping::Lane => in_lane_order(groups, period),
+                Grouping::Source | Grouping::Subject => busiest_first(groups, period),
             };
-            if by != Grouping::Lane {
-                let weight = |group: &Group| std::cmp::Reverse((group.pending + group.failed, group.succeeded));
-                groups.sort_by(|a, b| (weight(a), &a.name).cmp(&(weight(b), &b.name)));
-            }
-            let (state, dispatchers, counts) =
-                (tx.state()?, self.presence.other_dispatchers(), tx.counts(Lane::VARIANTS));
-            let claiming_dispatchers = self.presence.other_claiming_dispatchers();
             Ok(Stats {
                 by,
                 since,
                 until: tx.now,
-                state,
-                dispatchers,
-                claiming_dispatchers,
-                counts,
+                state: tx.state()?,
+                dispatchers: self.presence.other_dispatchers(),
+                claiming_dispatchers: self.presence.other_claiming_dispatchers(),
+                counts: tx.counts(Lane::VARIANTS),
                 groups,
                 finished_over_time,
             })
@@ -114,28 +108,49 @@ impl Queue {
     }
 }
 
+/// Every lane is listed, even one without jobs.
+fn in_lane_order(mut groups: HashMap<Option<String>, Group>, period: Span) -> Vec<Group> {
+    let mut ordered = Vec::new();
+    for lane in Lane::VARIANTS {
+        let name = Some(lane.to_string());
+        let group = groups.remove(&name).unwrap_or_default();
+        ordered.push(group.close(name, period));
+    }
+    ordered
+}
+
+fn busiest_first(groups: HashMap<Option<String>, Group>, period: Span) -> Vec<Group> {
+    let mut ordered: Vec<Group> = groups.into_iter().map(|(name, group)| group.close(name, period)).collect();
+    let weight = |group: &Group| (group.pending + group.failed, group.succeeded);
+    ordered.sort_by(|a, b| weight(b).cmp(&weight(a)).then_with(|| a.name.cmp(&b.name)));
+    ordered
+}
+
 impl Group {
     fn add(&mut self, job: &Measure, now: Time) {
         let state = job.stage.state();
-        *match state {
-            State::Pending => &mut self.pending,
-            State::Running => &mut self.running,
-            State::Succeeded => &mut self.succeeded,
-            State::Failed => &mut self.failed,
-            State::Cancelled => &mut self.cancelled,
-        } += 1;
+        match state {
+            State::Pending => self.pending += 1,
+            State::Running => self.running += 1,
+            State::Succeeded => self.succeeded += 1,
+            State::Failed => self.failed += 1,
+            State::Cancelled => self.cancelled += 1,
+        }
         if !state.is_finished() {
             self.payload_bytes += job.payload_size.unwrap_or(0);
         }
         if state == State::Pending {
-            self.oldest_pending_seconds =
-                Some(seconds(now - job.enqueued_at).max(self.oldest_pending_seconds.unwrap_or(0.0)));
+            let age = seconds(now - job.enqueued_at);
+            self.oldest_pending_seconds = Some(age.max(self.oldest_pending_seconds.unwrap_or(0.0)));
         }
-        if let (Some(started), Some(finished), false) = (job.started_at, job.finished_at, state == State::Cancelled) {
+        if state != State::Cancelled
+            && let (Some(started), Some(finished)) = (job.started_at, job.finished_at)
+        {
             self.samples.push((seconds(started - job.enqueued_at), seconds(finished - started)));
         }
     }
 
+    /// Works out the rate and the quantiles, once all jobs are added.
     fn close(mut self, name: Option<String>, period: Span) -> Self {
         let (waits, runs) = std::mem::take(&mut self.samples).into_iter().unzip();
         let finished_per_hour = (self.succeeded + self.failed) as f64 * 3600.0 / seconds(period).max(1e-6);
@@ -144,7 +159,7 @@ impl Group {
 }
 
 impl Quantiles {
-    /// By nearest rank.
+    /// Uses the nearest-rank method.
     fn of(mut samples: Vec<f64>) -> Option<Self> {
         let mut at = |percent: usize| {
             let rank = (samples.len() * percent).div_ceil(100).checked_sub(1)?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::tracker::Tracker;
-use crate::model::{JobId, Lane, Line, Mode, Result, Scope, Stage, State, Time, Turn};
+use crate::model::{JobId, Lane, Result, Scope, Stage, State};
 use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::control::pause::Window;
@@ -19,7 +19,7 @@ use crate::store::Tally;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum QueueState {
-    /// They are, wherever a dispatcher is live.
+    /// Live dispatchers claim jobs.
     Running,
     /// Somebody has paused the queue.
     Paused,
@@ -72,26 +72,6 @@ pub struct LaneSummary {
     pub cap: Option<u32>,
 }
 
-/// A padlock that somebody holds or waits for.
-#[derive(Debug, Serialize)]
-pub struct Padlock {
-    pub name: String,
-    pub capacity: u32,
-    pub holders: Vec<Place>,
-    /// The first waiters, in order.
-    pub waiters: Vec<Place>,
-    pub more_waiters: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Place {
-    pub id: JobId,
-    pub mode: Mode,
-    /// When a holder's attempt started, or a waiter was enqueued.
-    pub since: Time,
-    pub title: String,
-}
-
 const NEXT_SHOWN: usize = 10;
 const FAILURES_SHOWN: usize = 5;
 const HOLDS_SHOWN: usize = 10;
@@ -101,29 +81,14 @@ impl Queue {
     pub fn summary(&self) -> Result<Summary> {
         self.read(|tx| tx.summary())
     }
-
-    /// The next padlocks by name that are in use, each with its first waiters.
-    pub(crate) fn padlocks(&self, after: &str, most: usize, most_waiters: usize) -> Result<Vec<Padlock>> {
-        self.read(|tx| {
-            let mut padlocks = Vec::new();
-            let mut line = Line::padlock(after);
-            while padlocks.len() < most
-                && let Some(next) = tx.store.next_padlock(&line)?
-            {
-                padlocks.push(tx.padlock(&next, most_waiters)?);
-                line = next;
-            }
-            Ok(padlocks)
-        })
-    }
 }
 
 impl Transaction<'_> {
-    pub(crate) fn counts(&self, lanes: &[Lane]) -> BTreeMap<State, u64> {
+    pub(super) fn counts(&self, lanes: &[Lane]) -> BTreeMap<State, u64> {
         State::VARIANTS.iter().map(|&state| (state, self.store.count_in(state.stages(), lanes))).collect()
     }
 
-    pub(crate) fn state(&self) -> Result<QueueState> {
+    pub(super) fn state(&self) -> Result<QueueState> {
         Ok(match self.stoppage()?.map(|stoppage| stoppage.scope) {
             Some(Scope::Window) => QueueState::UpgradePaused,
             Some(_) => QueueState::Paused,
@@ -152,53 +117,48 @@ impl Transaction<'_> {
     }
 
     fn summary(&self) -> Result<Summary> {
-        let (state, dispatchers, running) =
-            (self.state()?, self.queue.presence.other_dispatchers(), self.store.running()?);
-        let has_orphans = running.iter().any(|attempt| !self.queue.presence.is_alive(attempt.owner));
-        let pauses = self.store.queue_pauses()?.into_iter().chain(self.store.holds(HOLDS_SHOWN)?);
-        let next = (1..).zip(self.store.first_pending(State::Pending.stages(), Lane::VARIANTS, NEXT_SHOWN)?);
-        let lanes = Lane::VARIANTS
-            .iter()
-            .map(|&lane| (lane, LaneSummary { counts: self.counts(&[lane]), cap: self.settings.lane_cap(lane) }));
+        let presence = &self.queue.presence;
+        let dispatchers = presence.other_dispatchers();
+        let running = self.store.running()?;
+        let running_ids: Vec<JobId> = running.iter().map(|attempt| attempt.job).collect();
+        let has_orphans = running.iter().any(|attempt| !presence.is_alive(attempt.owner));
+        let has_untended_orphans = has_orphans && dispatchers == 0;
         Ok(Summary {
-            state,
+            state: self.state()?,
             dispatchers,
-            claiming_dispatchers: self.queue.presence.other_claiming_dispatchers(),
+            claiming_dispatchers: presence.other_claiming_dispatchers(),
             parallel: self.settings.parallel.get(),
             counts: self.counts(Lane::VARIANTS),
-            lanes: lanes.collect(),
+            lanes: Lane::VARIANTS.iter().map(|&lane| (lane, self.lane_summary(lane))).collect(),
             payload_bytes: self.store.tally(Tally::PayloadBytes).unsigned_abs(),
-            needs_dispatcher: dispatchers == 0 && has_orphans || self.needs_dispatcher()?,
-            pauses: pauses.filter(|pause| pause.is_active(self.now)).map(|pause| describe(&pause)).collect(),
+            needs_dispatcher: has_untended_orphans || self.needs_dispatcher()?,
+            pauses: self.describe_pauses()?,
             stalled_clocks: self.stalled_clocks()?,
             windows: self.windows()?,
-            running: self.trackers(&running.iter().map(|attempt| attempt.job).collect::<Vec<_>>())?,
-            next: next
-                .map(|(position, turn)| self.tracker(self.store.job(turn.job())?, Some(position)))
-                .collect::<Result<_>>()?,
+            running: self.trackers(&running_ids)?,
+            next: self.head_of_backlog()?,
             recent_failures: self.trackers(&self.store.last_finished(Stage::Failed, FAILURES_SHOWN)?)?,
         })
     }
 
-    fn padlock(&self, line: &Line, most_waiters: usize) -> Result<Padlock> {
-        let most = most_waiters.saturating_add(1 + self.store.count_in([Stage::Running], Lane::VARIANTS) as usize);
-        let mut turns = Vec::new();
-        for mode in [Mode::Exclusive, Mode::Shared] {
-            turns.extend(self.store.ahead_in_line(line, mode, Turn::LAST, most)?.into_iter().map(|turn| (turn, mode)));
-        }
-        turns.sort_unstable();
-        let (holders, waiters) = turns.split_at(turns.partition_point(|(turn, _)| turn.is_holding()));
-        let place = |&(turn, mode): &(Turn, Mode)| {
+    fn lane_summary(&self, lane: Lane) -> LaneSummary {
+        LaneSummary { counts: self.counts(&[lane]), cap: self.settings.lane_cap(lane) }
+    }
+
+    fn describe_pauses(&self) -> Result<Vec<String>> {
+        let mut pauses = self.store.queue_pauses()?;
+        pauses.extend(self.store.holds(HOLDS_SHOWN)?);
+        pauses.retain(|pause| pause.is_active(self.now));
+        Ok(pauses.iter().map(describe).collect())
+    }
+
+    fn head_of_backlog(&self) -> Result<Vec<Tracker>> {
+        let turns = self.store.first_pending(State::Pending.stages(), Lane::VARIANTS, NEXT_SHOWN)?;
+        let mut trackers = Vec::new();
+        for (position, turn) in (1..).zip(turns) {
             let job = self.store.job(turn.job())?;
-            let since = self.store.running_attempt(job.id)?.map_or(job.enqueued_at, |running| running.started_at);
-            Ok(Place { id: job.id, mode, since, title: job.title() })
-        };
-        Ok(Padlock {
-            name: line.padlock_name().unwrap_or_default().into(),
-            capacity: self.settings.capacity(line),
-            holders: holders.iter().map(place).collect::<Result<_>>()?,
-            waiters: waiters.iter().take(most_waiters).map(place).collect::<Result<_>>()?,
-            more_waiters: waiters.len() > most_waiters,
-        })
+            trackers.push(self.tracker(job, Some(position))?);
+        }
+        Ok(trackers)
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scalar, Scope, Stage, State, Time};
-use crate::presence::Activity;
+use crate::model::{Argv, Attempt, Job, JobId, Lane, Mode, Outcome, Result, Scalar, Scope, State, Time};
 use crate::queue::Queue;
 use crate::queue::schedule::reason::WaitingFor;
 use crate::queue::transaction::Transaction;
@@ -68,8 +67,16 @@ pub struct Tracker {
 impl Tracker {
     /// For people: its command as it would be typed, or its subject and details.
     pub fn work(&self) -> String {
-        let details = self.details.iter().flatten().map(|(name, value)| format!(" {name}={value}"));
-        self.command.as_deref().map_or_else(|| self.subject.iter().cloned().chain(details).collect(), Argv::quote)
+        if let Some(command) = &self.command {
+            return Argv::quote(command);
+        }
+        let mut text = self.subject.clone().unwrap_or_default();
+        if let Some(details) = &self.details {
+            for (name, value) in details {
+                text += &format!(" {name}={value}");
+            }
+        }
+        text
     }
 
     /// What a command that waited for this one job exits with.
@@ -87,156 +94,35 @@ impl Queue {
     pub fn tracker(&self, id: JobId) -> Result<Tracker> {
         self.read(|tx| {
             let job = tx.store.job(id)?;
-            let position = job.stage.is_pending().then(|| tx.store.position(job.turn)).transpose()?;
+            let position = if job.stage.is_pending() { Some(tx.store.position(job.turn)?) } else { None };
             tx.tracker(job, position)
         })
     }
 
-    /// These jobs, without positions, less any that have been pruned.
+    /// The trackers of these jobs, without positions. Jobs that have been pruned are left out.
     pub fn trackers(&self, ids: &[JobId]) -> Result<Vec<Tracker>> {
         self.read(|tx| tx.trackers(ids))
-    }
-
-    /// The first jobs by id that match.
-    pub fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<JobId>> {
-        self.read(|tx| tx.matching(filter.clone(), limit))
-    }
-
-    /// All the jobs that match, by id, except those that a newer job has replaced.
-    pub(crate) fn list_unreplaced(&self, filter: &Filter) -> Result<Vec<JobId>> {
-        self.read(|tx| {
-            let mut ids = Vec::new();
-            for id in tx.matching(filter.clone(), usize::MAX)? {
-                let is_cancelled = tx.store.stage_of(id)? == Some(Stage::Cancelled);
-                if is_cancelled && tx.store.job(id)?.is_replaced() {
-                    continue;
-                }
-                ids.push(id);
-            }
-            Ok(ids)
-        })
-    }
-
-    /// A name in this filter that no stored job has, in words.
-    pub(crate) fn unknown_name(&self, filter: &Filter) -> Result<Option<String>> {
-        let Filter { label, source, subject, lock, .. } = filter;
-        let by_one_name = [
-            ("label", label, Filter { label: label.clone(), ..Filter::default() }),
-            ("source", source, Filter { source: source.clone(), ..Filter::default() }),
-            ("subject", subject, Filter { subject: subject.clone(), ..Filter::default() }),
-            ("padlock", lock, Filter { lock: lock.clone(), ..Filter::default() }),
-        ];
-        for (what, name, filter) in by_one_name {
-            if let Some(name) = name
-                && self.list(&filter, 1)?.is_empty()
-            {
-                return Ok(Some(format!("the {what} '{name}'")));
-            }
-        }
-        Ok(None)
-    }
-
-    /// A job's latest attempts that have ended, oldest first.
-    pub fn attempts(&self, id: JobId, limit: usize) -> Result<Vec<Attempt>> {
-        self.read(|tx| tx.store.attempts(id, limit))
-    }
-
-    pub(crate) fn attempts_started(&self, id: JobId) -> Result<u32> {
-        self.read(|tx| Ok(tx.store.job(id)?.attempts))
-    }
-
-    /// Whether a pause, a window or a hold keeps this job from starting.
-    pub(crate) fn is_held(&self, id: JobId) -> Result<bool> {
-        self.read(|tx| Ok(tx.stoppage()?.is_some() || tx.hold_on(&tx.store.job(id)?)?.is_some()))
-    }
-
-    /// Refuses ids that are not in the queue.
-    pub(crate) fn require(&self, ids: &[JobId]) -> Result<()> {
-        self.read(|tx| ids.iter().try_for_each(|&id| tx.store.stage_of(id)?.map(drop).ok_or_else(|| id.unknown())))
-    }
-
-    /// How many of these jobs, from the first on, have finished, and those of them that did not succeed.
-    pub(crate) fn finished_prefix(&self, ids: &[JobId]) -> Result<(usize, Vec<JobId>)> {
-        self.read(|tx| {
-            let mut fallen = Vec::new();
-            for (done, &id) in ids.iter().enumerate() {
-                match tx.store.stage_of(id)?.ok_or_else(|| id.unknown())? {
-                    Stage::Succeeded => {}
-                    stage if stage.is_finished() => fallen.push(id),
-                    _ => return Ok((done, fallen)),
-                }
-            }
-            Ok((ids.len(), fallen))
-        })
-    }
-
-    /// The attempt that each of these jobs has under way, for those that have one.
-    pub(crate) fn attempts_under_way(&self, ids: &[JobId]) -> Result<Vec<(JobId, u32)>> {
-        let running = self.read(|tx| tx.store.running())?;
-        Ok(running
-            .iter()
-            .filter(|attempt| ids.contains(&attempt.job))
-            .map(|attempt| (attempt.job, attempt.attempt))
-            .collect())
-    }
-
-    /// Whether another live process would start this job.
-    pub(crate) fn is_served(&self, id: JobId, lane: Lane) -> bool {
-        lane == Lane::Caller
-            || [Activity::Claiming(lane), Activity::Serving(id)]
-                .into_iter()
-                .any(|activity| self.presence.others_do(activity))
     }
 }
 
 impl Transaction<'_> {
-    pub(crate) fn matching(&self, mut filter: Filter, limit: usize) -> Result<Vec<JobId>> {
-        filter.source = filter.source.map(|source| self.store.resolve_source(source)).transpose()?;
-        self.store.matching(&filter, limit)
-    }
-
     pub(crate) fn trackers(&self, ids: &[JobId]) -> Result<Vec<Tracker>> {
-        ids.iter().filter_map(|&id| self.store.find_job(id).transpose()).map(|job| self.tracker(job?, None)).collect()
+        let mut trackers = Vec::new();
+        for &id in ids {
+            if let Some(job) = self.store.find_job(id)? {
+                trackers.push(self.tracker(job, None)?);
+            }
+        }
+        Ok(trackers)
     }
 
-    pub(crate) fn tracker(&self, job: Job, position: Option<u64>) -> Result<Tracker> {
+    pub(super) fn tracker(&self, job: Job, position: Option<u64>) -> Result<Tracker> {
         let last = if job.attempts > 0 { self.store.attempts(job.id, 1)?.pop() } else { None };
-        let error = job.note.as_ref().or(last.as_ref().and_then(|last| last.error.as_ref()));
-        let (mut waiting_for, mut percent) = (None, last.as_ref().map_or(0, |last| last.percent));
-        let message = match job.stage.state() {
-            State::Pending => {
-                let reason = self.reason(&job)?;
-                let prefix = match self.stoppage()?.map(|stoppage| stoppage.scope) {
-                    Some(Scope::Window) => "[upgrade paused] ",
-                    Some(_) => "[queue paused] ",
-                    None => "",
-                };
-                (waiting_for, percent) = (Some(reason.kind), 0);
-                let position = position.map(|position| format!("; position {position}")).unwrap_or_default();
-                format!("{prefix}{}{position}", reason.text)
-            }
-            State::Running => {
-                let running = self.store.running_attempt(job.id)?.ok_or_else(|| job.id.unknown())?;
-                percent = running.percent;
-                let age = (self.now - running.started_at).brief();
-                if let Some(doubt) = self.doubt_about(&running) {
-                    format!("started {age} ago; {}", describe_doubt(job.id, doubt))
-                } else if !self.queue.presence.is_alive(running.owner) {
-                    format!("started {age} ago by a padq process that has died; the next drain or run takes it over")
-                } else if running.stop_requested {
-                    "being stopped".into()
-                } else {
-                    running.progress.unwrap_or_else(|| format!("running for {age}"))
-                }
-            }
-            State::Succeeded => {
-                percent = 100;
-                format!(
-                    "succeeded in {}",
-                    last.as_ref().map(|last| last.finished_at - last.started_at).unwrap_or_default().brief()
-                )
-            }
-            state => error.map_or_else(|| state.to_string(), |error| format!("{state}: {error}")),
+        let Status { message, waiting_for, percent } = match job.stage.state() {
+            State::Pending => self.pending_status(&job, position)?,
+            State::Running => self.running_status(job.id)?,
+            State::Succeeded => succeeded_status(last.as_ref()),
+            State::Failed | State::Cancelled => unsuccessful_status(&job, last.as_ref()),
         };
         Ok(Tracker {
             id: job.id,
@@ -265,4 +151,55 @@ impl Transaction<'_> {
             finished_at: job.finished_at,
         })
     }
+
+    fn pending_status(&self, job: &Job, position: Option<u64>) -> Result<Status> {
+        let reason = self.reason(job)?;
+        let prefix = match self.stoppage()?.map(|stoppage| stoppage.scope) {
+            Some(Scope::Window) => "[upgrade paused] ",
+            Some(_) => "[queue paused] ",
+            None => "",
+        };
+        let mut message = format!("{prefix}{}", reason.text);
+        if let Some(position) = position {
+            message += &format!("; position {position}");
+        }
+        Ok(Status { message, waiting_for: Some(reason.kind), percent: 0 })
+    }
+
+    fn running_status(&self, id: JobId) -> Result<Status> {
+        let running = self.store.running_attempt(id)?.ok_or_else(|| id.unknown())?;
+        let age = (self.now - running.started_at).brief();
+        let message = if let Some(doubt) = self.doubt_about(&running) {
+            format!("started {age} ago; {}", describe_doubt(id, doubt))
+        } else if !self.queue.presence.is_alive(running.owner) {
+            format!("started {age} ago by a padq process that has died; the next drain or run takes it over")
+        } else if running.stop_requested {
+            "being stopped".into()
+        } else {
+            running.progress.unwrap_or_else(|| format!("running for {age}"))
+        };
+        Ok(Status { message, waiting_for: None, percent: running.percent })
+    }
+}
+
+/// The fields of a [`Tracker`] that are worked out differently in each state.
+struct Status {
+    message: String,
+    waiting_for: Option<WaitingFor>,
+    percent: u8,
+}
+
+fn succeeded_status(last: Option<&Attempt>) -> Status {
+    let took = last.map(|last| last.finished_at - last.started_at).unwrap_or_default();
+    Status { message: format!("succeeded in {}", took.brief()), waiting_for: None, percent: 100 }
+}
+
+fn unsuccessful_status(job: &Job, last: Option<&Attempt>) -> Status {
+    let state = job.stage.state();
+    let last_error = last.and_then(|last| last.error.as_ref());
+    let message = match job.note.as_ref().or(last_error) {
+        Some(error) => format!("{state}: {error}"),
+        None => state.to_string(),
+    };
+    Status { message, waiting_for: None, percent: last.map_or(0, |last| last.percent) }
 }
