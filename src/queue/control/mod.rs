@@ -2,8 +2,8 @@
 
 pub mod cancel;
 pub mod configure;
-pub mod merge;
+mod merge;
 pub mod pause;
 pub mod replay;
 pub mod reprioritize;
-pub mod reset_clock;
+mod reset_clock;

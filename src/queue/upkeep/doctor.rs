@@ -19,7 +19,13 @@ impl Queue {
         })?;
         // A job that has finished since has rightly lost its payload, so these are looked at again.
         for id in unreadable {
-            findings.extend(self.read(|tx| tx.store.find_job(id)?.map_or(Ok(None), |job| tx.payload_problem(&job)))?);
+            let problem = self.read(|tx| match tx.store.find_job(id)? {
+                Some(job) => tx.payload_problem(&job),
+                None => Ok(None),
+            })?;
+            if let Some(problem) = problem {
+                findings.push(problem);
+            }
         }
         findings.extend(self.doubtful_jobs()?.into_iter().map(|(job, doubt)| describe_doubt(job, doubt)));
         findings.extend(self.file_problems());
@@ -41,6 +47,7 @@ impl Queue {
 }
 
 impl Transaction<'_> {
+    /// Returns the findings, and the jobs whose payloads could not be read.
     pub(crate) fn examine(&self) -> Result<(Vec<String>, Vec<JobId>)> {
         let mut findings = self.store.inconsistencies()?;
         let mut unreadable = Vec::new();
@@ -52,8 +59,12 @@ impl Transaction<'_> {
                 places += job.lines().len() as u64;
             }
             if findings.len() + unreadable.len() < MOST_FINDINGS {
-                findings.extend(self.scheduling_problem(&job)?.map(|problem| format!("job {id} {problem}")));
-                unreadable.extend(self.payload_problem(&job)?.map(|_| id));
+                if let Some(problem) = self.scheduling_problem(&job)? {
+                    findings.push(format!("job {id} {problem}"));
+                }
+                if self.payload_problem(&job)?.is_some() {
+                    unreadable.push(id);
+                }
             }
         }
         if places != self.store.places_in_lines()? {
@@ -66,47 +77,77 @@ impl Transaction<'_> {
         if job.stage.is_finished() {
             return Ok(None);
         }
-        let expected = self.ineligibility(job)?;
-        if job.stage.is_pending() && expected.map_or(!job.stage.is_eligible(), |stage| stage != job.stage) {
+        if job.stage.is_pending() && !self.is_in_right_stage(job)? {
             return Ok(Some("waits for something other than what it should"));
         }
         if job.stage.is_pending() && !job.stage.is_eligible() {
             return Ok(None);
         }
-        let (turn, lines) = (if job.stage == Stage::Running { Turn::holding(job.id) } else { job.turn }, job.lines());
-        for need in &lines {
-            if !self.store.is_in_line(&need.line, need.mode, turn)? {
-                return Ok(Some("is missing from the line of a padlock or source"));
-            }
+        if !self.is_in_all_its_lines(job)? {
+            return Ok(Some("is missing from the line of a padlock or source"));
         }
         if job.stage == Stage::Running {
-            let is_crowded = job.is_exclusive()
-                && job.enclosing_job.is_none()
-                && self.store.count_in([Stage::Running], &Lane::DISPATCHED) > u64::from(!job.is_run_by_caller());
-            return Ok(is_crowded.then_some("is exclusive but does not run alone"));
+            if self.is_exclusive_but_not_alone(job) {
+                return Ok(Some("is exclusive but does not run alone"));
+            }
+            return Ok(None);
         }
         if let Some(group) = Group::followed_by(job) {
             return self.store.follower_problem(job, &group);
         }
-        let wait_list =
-            lines.iter().find(|need| Some(&need.line) == job.parked_on.as_ref()).filter(|_| job.stage == Stage::Parked);
-        let Some(wait_list) = wait_list else {
-            return Ok((job.stage == Stage::Parked).then_some("is parked on a line that it does not need"));
+        if job.stage == Stage::Parked {
+            return self.parking_problem(job);
+        }
+        Ok(None)
+    }
+
+    fn is_in_right_stage(&self, job: &Job) -> Result<bool> {
+        Ok(match self.ineligibility(job)? {
+            Some(stage) => job.stage == stage,
+            None => job.stage.is_eligible(),
+        })
+    }
+
+    fn is_in_all_its_lines(&self, job: &Job) -> Result<bool> {
+        let turn = if job.stage == Stage::Running { Turn::holding(job.id) } else { job.turn };
+        for need in job.lines() {
+            if !self.store.is_in_line(&need.line, need.mode, turn)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_exclusive_but_not_alone(&self, job: &Job) -> bool {
+        // A nested `run` shares the instance mutex of its enclosing job.
+        if !job.is_exclusive() || job.enclosing_job.is_some() {
+            return false;
+        }
+        let dispatched = self.store.count_in([Stage::Running], &Lane::DISPATCHED);
+        let itself = if job.is_run_by_caller() { 0 } else { 1 };
+        dispatched > itself
+    }
+
+    fn parking_problem(&self, job: &Job) -> Result<Option<&'static str>> {
+        let Some(need) = job.lines().into_iter().find(|need| Some(&need.line) == job.parked_on.as_ref()) else {
+            return Ok(Some("is parked on a line that it does not need"));
         };
-        let is_first =
-            self.store.next_waiter(&wait_list.line, job.lane as u8)?.is_some_and(|(_, first, _)| first == job.turn);
-        let fits = is_first && self.obstacle(job, std::slice::from_ref(wait_list))?.is_none();
-        Ok(fits.then_some("could take its padlock but was not woken"))
+        let next_waiter = self.store.next_waiter(&need.line, job.lane as u8)?;
+        let is_first = next_waiter.is_some_and(|(_, first, _)| first == job.turn);
+        if is_first && self.obstacle(job, &[need])?.is_none() {
+            return Ok(Some("could take its padlock but was not woken"));
+        }
+        Ok(None)
     }
 
     fn payload_problem(&self, job: &Job) -> Result<Option<String>> {
-        if job.payload.is_none() || job.stage.is_finished() && !job.is_replayable() {
+        let can_run = !job.stage.is_finished() || job.is_replayable();
+        if job.payload.is_none() || !can_run {
             return Ok(None);
         }
-        let problem = self
-            .store
-            .payload(job)?
-            .map_or(Some("its payload is missing".into()), |payload| Some(payload.open().err()?.to_string()));
-        Ok(problem.map(|problem| format!("job {}: {problem}", job.id)))
+        let Some(payload) = self.store.payload(job)? else {
+            return Ok(Some(format!("job {}: its payload is missing", job.id)));
+        };
+        Ok(payload.open().err().map(|error| format!("job {}: {error}", job.id)))
     }
 }

@@ -8,12 +8,12 @@ use crate::process::crash_point;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 
-/// Set in the name of a flag that was raised for a process by another, and that its clean end therefore leaves up.
-const BEQUEATHED: i64 = TOKENS;
+/// This bit marks a flag that one process has raised on behalf of another. The other does not lower it when it ends.
+const ON_BEHALF: i64 = TOKENS;
 
 impl Queue {
-    /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, which keep
-    /// their padlocks until their own processes are gone, and how many processes were asked after.
+    /// Cancels jobs that have expired or lost their callers. Returns the attempts whose owners have died, and the
+    /// number of callers that it has checked. Such an attempt keeps its padlocks until its own processes are gone.
     pub(crate) fn survey(&self) -> Result<(Vec<Running>, usize)> {
         self.write_if_needed(|tx| {
             tx.catch_up(Time::EARLIEST)?;
@@ -45,14 +45,15 @@ impl Queue {
     /// Sweeps if a process died while it wrote or deleted payload files.
     pub(crate) fn sweep_after_crashes(&self) -> Result<()> {
         let mut flags = self.files().flags();
-        flags.retain(|flag| !self.presence.is_alive(Token(flag.0 & !BEQUEATHED)));
+        flags.retain(|flag| !self.presence.is_alive(Token(flag.0 & !ON_BEHALF)));
         if !flags.is_empty() {
             self.sweep()?;
         }
-        flags.into_iter().try_for_each(|owner| {
+        for owner in flags {
             self.discard_drafts(owner);
-            self.files().lower_flag(owner)
-        })
+            self.files().lower_flag(owner)?;
+        }
+        Ok(())
     }
 
     /// Deletes the payload files that no job refers to. Those of a live writer may still be committed, so they get
@@ -60,22 +61,23 @@ impl Queue {
     pub(crate) fn sweep(&self) -> Result<()> {
         let mut files =
             self.files().payload_files().map(|(name, writer)| (name, writer, self.presence.is_alive(writer)));
-        let mut bequeathed = HashSet::new();
+        let mut flagged_writers = HashSet::new();
         loop {
             // Only a transaction that began after its writer was seen dead can say that a file is unused.
-            let some: Vec<_> = files.by_ref().take(1000).collect();
-            if some.is_empty() {
+            let chunk: Vec<_> = files.by_ref().take(1000).collect();
+            if chunk.is_empty() {
                 return Ok(());
             }
             self.read(|tx| {
-                for (name, writer, is_alive) in &some {
-                    if bequeathed.contains(&writer.0) && *is_alive || tx.store.is_payload_file_used(name)? {
+                for (name, writer, is_alive) in &chunk {
+                    let is_left_for_later = *is_alive && flagged_writers.contains(&writer.0);
+                    if is_left_for_later || tx.store.is_payload_file_used(name)? {
                         continue;
                     }
                     if *is_alive {
-                        bequeathed.insert(writer.0);
+                        flagged_writers.insert(writer.0);
                         // On a full disk this fails, and the file is left to the sweep that every prune makes.
-                        let _ = self.files().raise_flag(Token(writer.0 | BEQUEATHED));
+                        let _ = self.files().raise_flag(Token(writer.0 | ON_BEHALF));
                     } else {
                         self.discard_payload(name);
                     }

@@ -17,7 +17,7 @@ use crate::store::{Bookmark, Finish};
 
 /// What a dispatcher remembers from one transaction to the next.
 #[derive(Default)]
-pub(crate) struct Retention {
+pub(in crate::queue) struct Retention {
     /// The jobs that it could not remove, and has said so.
     reported: HashSet<JobId>,
     successes: Option<SuccessSweep>,

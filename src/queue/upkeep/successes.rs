@@ -20,7 +20,7 @@ const SOURCES_AT_ONCE: usize = 20_000;
 const JOBS_PER_PRUNED: u64 = 10;
 
 /// One pass through all successes.
-pub(crate) struct SuccessSweep {
+pub(super) struct SuccessSweep {
     phase: Phase,
     /// The successes whose jobs are pruned and that no job is known to need, by source.
     unneeded: BTreeMap<String, Vec<Success>>,

@@ -6,7 +6,8 @@ use crate::queue::schedule::reason::describe;
 use crate::queue::transaction::Transaction;
 
 impl Transaction<'_> {
-    /// Handles the quanta that have ended by `horizon`. Returns when a clock that is free next has one.
+    /// Handles the quanta that have ended by `horizon`. Returns when the next quantum ends, among the clocks that
+    /// are not waiting for a firing or a pause to end.
     pub(crate) fn advance_clocks(&mut self, horizon: Time) -> Result<Option<Time>> {
         let settings = self.settings.clone();
         let until = self.now.min(horizon);
@@ -17,7 +18,7 @@ impl Transaction<'_> {
             if let Some(problem) = self.clock_problem(&clock, &tracks)? {
                 self.queue.warn_once(format!("clock {name}: {problem}"));
             }
-            // Going on would pass that schedule's times unseen. A clock that waits can catch up.
+            // The clock stays where it is, so that it can catch up once the schedule can be read.
             if tracks.iter().any(Track::is_unreadable) {
                 continue;
             }
@@ -86,9 +87,9 @@ impl Transaction<'_> {
     }
 
     fn skip_past_limit(&mut self, clock: &mut Clock<'_>, track: &Track<'_>, until: Time) -> Result<()> {
-        let (Some(limit), cause) = track.limit else { return Ok(()) };
+        let Some(limit) = track.limit.quanta else { return Ok(()) };
         let oldest_allowed = clock.floor(self.now) - clock.settings.quantum.times(limit);
-        self.skip(clock, track, oldest_allowed.min(clock.floor(until)), cause)
+        self.skip(clock, track, oldest_allowed.min(clock.floor(until)), track.limit.setting)
     }
 
     fn coalesce(&mut self, clock: &mut Clock<'_>, track: &Track<'_>, until: Time) -> Result<()> {
@@ -112,7 +113,10 @@ impl Transaction<'_> {
         if !may_have_fired {
             return Ok(());
         }
-        let times = track.schedule().into_iter().flat_map(|schedule| schedule.times(from, until));
+        let missed_times = match track.schedule() {
+            Some(schedule) => schedule.times(from, until).take(Skip::MOST_COUNTED as usize).count() as u64,
+            None => 0,
+        };
         let skip = Skip {
             clock: clock.name.into(),
             at: self.now,
@@ -122,7 +126,7 @@ impl Transaction<'_> {
             until,
             quanta: clock.quanta_in(until - from),
             events: self.store.count_events(clock.name, &(from..until))?,
-            missed_times: times.take(Skip::MOST_COUNTED as usize).count() as u64,
+            missed_times,
         };
         self.store.insert_skip(&skip)?;
         self.events.push(Event::Skipped(skip));

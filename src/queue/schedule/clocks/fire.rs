@@ -13,7 +13,7 @@ struct Delivery<'a> {
 }
 
 impl Transaction<'_> {
-    pub(crate) fn fire(&mut self, clock: &mut Clock<'_>, tracks: &[Track<'_>], quantum: Range<Time>) -> Result<()> {
+    pub(super) fn fire(&mut self, clock: &mut Clock<'_>, tracks: &[Track<'_>], quantum: Range<Time>) -> Result<()> {
         let mut deliveries = self.event_deliveries(clock, tracks, &quantum)?;
         for track in tracks {
             if track.is_scheduled() && clock.next(&self.store, track)? == Some(quantum.end) {

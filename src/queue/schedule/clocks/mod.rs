@@ -7,12 +7,12 @@
 //! once whoever is killed. Firings are the jobs of one source, which runs them one after another, and a clock moves
 //! on only when that source is empty.
 
-pub mod advance;
-pub mod fire;
-pub mod schedule;
+mod advance;
+mod fire;
+mod schedule;
 mod stall;
 #[cfg(test)]
 mod tests;
 pub mod track;
-pub mod upkeep;
-pub mod zone;
+mod upkeep;
+mod zone;

@@ -10,8 +10,16 @@ pub struct Track<'a> {
     pub key: String,
     pub rules: Vec<NamedRule<'a>>,
     pub trigger: Trigger,
-    /// How many quanta it may lag, and the setting that says so.
-    pub limit: (Option<i64>, &'static str),
+    pub limit: LagLimit,
+}
+
+/// How far a track may lag before it skips.
+#[derive(Clone, Copy)]
+pub struct LagLimit {
+    /// `None` is no limit.
+    pub quanta: Option<i64>,
+    /// The configuration key that sets it.
+    pub setting: &'static str,
 }
 
 /// What makes a track fire.
@@ -70,12 +78,15 @@ impl<'a> Clock<'a> {
         span.0.unsigned_abs().div_ceil(self.settings.quantum.0.unsigned_abs())
     }
 
-    /// From when on this track has neither fired nor skipped.
+    /// The time up to which this track has fired or skipped.
     pub fn cursor(&self, track: &Track<'_>) -> Time {
-        self.state.ahead.get(&track.key).map_or(self.state.position, |&ahead| ahead.max(self.state.position))
+        match self.state.ahead.get(&track.key) {
+            Some(&ahead) => ahead.max(self.state.position),
+            None => self.state.position,
+        }
     }
 
-    /// From when on a scheduled rule has not been given the events.
+    /// The time up to which a scheduled rule has been given the events.
     pub fn unseen_since(&self, track: &Track<'_>) -> Time {
         self.state.unseen_since.get(&track.key).copied().unwrap_or(self.state.position)
     }
@@ -114,22 +125,25 @@ impl<'a> Clock<'a> {
 
     /// The latest time that it has handled or given to an event. No new event may be dated earlier.
     pub fn reached(&self, tx: &Tx<'_>) -> Result<Time> {
-        let times = self.state.ahead.values().copied().chain(tx.last_published(self.name)?);
-        Ok(times.fold(self.state.position, Time::max))
+        let mut reached = self.state.ahead.values().copied().fold(self.state.position, Time::max);
+        if let Some(published) = tx.last_published(self.name)? {
+            reached = reached.max(published);
+        }
+        Ok(reached)
     }
 
-    /// In the order in which they fire.
+    /// The clock's tracks, in the order in which they fire.
     pub fn tracks(&self) -> Vec<Track<'a>> {
         let ClockSettings { quantum, chronicle_limit, subscription_limit, .. } = self.settings;
         let (scheduled, on_events): (Vec<_>, Vec<_>) =
             self.settings.subscriptions().partition(|named| named.rule.schedule.is_some());
-        let limit = (subscription_limit.quanta(*quantum), "subscription_limit");
+        let limit = LagLimit { quanta: subscription_limit.quanta(*quantum), setting: "subscription_limit" };
         let mut tracks = vec![
             Track {
                 key: "chronicle".into(),
                 rules: self.settings.chronicle_rules().collect(),
                 trigger: Trigger::Events,
-                limit: (chronicle_limit.quanta(*quantum), "chronicle_limit"),
+                limit: LagLimit { quanta: chronicle_limit.quanta(*quantum), setting: "chronicle_limit" },
             },
             Track { key: "subscription".into(), rules: on_events, trigger: Trigger::Events, limit },
         ];
@@ -138,6 +152,7 @@ impl<'a> Clock<'a> {
             let expression = named.rule.schedule.as_deref().unwrap_or_default();
             let zone = named.rule.timezone.as_deref().unwrap_or("UTC");
             let mut key = format!("{expression} {zone}");
+            // Rules with the same schedule each need a key of their own.
             while tracks.iter().any(|track| track.key == key) {
                 key.push('+');
             }

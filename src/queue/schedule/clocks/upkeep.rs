@@ -14,10 +14,10 @@ impl Transaction<'_> {
     pub(crate) fn configure_clocks(&mut self, new: &mut Settings) -> Result<()> {
         let old = self.settings.clone();
         for (name, settings) in &mut new.clock {
-            let here = |error: Error| error.at(format_args!("clock \"{name}\""));
+            let in_clock = |error: Error| error.at(format_args!("clock \"{name}\""));
             let before = old.clock.get(name);
-            fill_in_zones(settings, before).map_err(here)?;
-            self.configure_clock(name, settings, before).map_err(here)?;
+            fill_in_zones(settings, before).map_err(in_clock)?;
+            self.configure_clock(name, settings, before).map_err(in_clock)?;
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ fn check_schedule(track: &Track<'_>, now: Time) -> Result<()> {
 }
 
 /// Gives each schedule without a zone the one that it had, or else this machine's.
-/// Left open, it would shift with the `TZ` of whichever drain, or later `config apply`, comes by.
+/// Otherwise the zone would shift with the `TZ` of whichever drain, or later `config apply`, comes by.
 fn fill_in_zones(settings: &mut ClockSettings, before: Option<&ClockSettings>) -> Result<()> {
     let mut earlier: Vec<&Rule> = before.iter().flat_map(|clock| &clock.subscription).collect();
     // A rule that names its zone must not pass it on to another with the same schedule.
