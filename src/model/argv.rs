@@ -50,17 +50,27 @@ impl Argv {
         let words: Vec<&[u8]> = words.iter().map(|word| word.as_ref().as_bytes()).collect();
         let is_shell =
             |word: &[u8]| word.rsplit(|byte| *byte == b'/').next().is_some_and(|name| SHELLS.contains(&name));
-        (0..words.len()).filter(|&at| is_shell(words[at])).find_map(|shell| {
-            let (mut at, mut reads_script) = (shell + 1, false);
-            while let Some([b'-' | b'+', flags @ ..]) = words.get(at) {
-                let is_short = !flags.starts_with(b"-");
-                reads_script |= is_short && flags.contains(&b'c');
-                // `-o pipefail` takes the next word with it.
-                at += if is_short && flags.last().is_some_and(|flag| flag.eq_ignore_ascii_case(&b'o')) { 2 } else { 1 };
-            }
-            (reads_script && at < words.len()).then_some(at)
-        })
+        (0..words.len()).filter(|&at| is_shell(words[at])).find_map(|shell| script_of_shell(&words, shell))
     }
+}
+
+/// Skips the options of the shell at this index. If `-c` is among them, the next word is the script.
+fn script_of_shell(words: &[&[u8]], shell: usize) -> Option<usize> {
+    let mut at = shell + 1;
+    let mut reads_script = false;
+    while let Some([b'-' | b'+', flags @ ..]) = words.get(at) {
+        at += 1;
+        let is_long = flags.starts_with(b"-");
+        if is_long {
+            continue;
+        }
+        reads_script |= flags.contains(&b'c');
+        // `-o pipefail` takes the next word with it.
+        if matches!(flags.last(), Some(b'o' | b'O')) {
+            at += 1;
+        }
+    }
+    if reads_script && at < words.len() { Some(at) } else { None }
 }
 
 /// A command as JSON and TOML give it.

@@ -54,7 +54,7 @@ pub struct Running {
     pub lane: Lane,
     /// The dispatcher or `run` caller that started it.
     pub owner: Token,
-    /// Where its owner notes its pid. No two running attempts have the same.
+    /// The record of the signals file in which its owner notes its pid. No two running attempts have the same.
     pub record: u32,
     /// No two running attempts have the same unit either.
     pub units: Vec<Unit>,

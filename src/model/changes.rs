@@ -89,11 +89,19 @@ fn all_values(settings: &Settings) -> BTreeMap<Key, Value> {
 fn collect(key: Key, value: Value, values: &mut BTreeMap<Key, Value>) {
     let below = |name: String| [key.clone(), vec![name]].concat();
     match value {
-        Value::Table(table) => table.into_iter().for_each(|(name, value)| collect(below(name), value, values)),
-        Value::Array(rules) if rules.iter().any(Value::is_table) => {
-            (1..).zip(rules).for_each(|(number, rule)| collect(below(number.to_string()), rule, values));
+        Value::Table(table) => {
+            for (name, value) in table {
+                collect(below(name), value, values);
+            }
         }
-        value => drop(values.insert(key, value)),
+        Value::Array(rules) if rules.iter().any(Value::is_table) => {
+            for (number, rule) in (1..).zip(rules) {
+                collect(below(number.to_string()), rule, values);
+            }
+        }
+        value => {
+            values.insert(key, value);
+        }
     }
 }
 

@@ -12,11 +12,11 @@ use super::text::counted;
 /// How far a clock has come. It is kept in time and not in quanta, so that the quantum can be changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClockState {
-    /// Where its next quantum starts. All before is fired or skipped.
+    /// Where its next quantum starts. Everything before that has been fired or skipped.
     pub position: Time,
     /// Rules that are further on than that, because they have skipped ahead, were added later or have just fired.
     pub ahead: BTreeMap<String, Time>,
-    /// For each scheduled rule, from when on it has not been given the events. With no entry, that is `position`.
+    /// For each scheduled rule, the time up to which it has been given the events. With no entry, that is `position`.
     #[serde(default)]
     pub unseen_since: BTreeMap<String, Time>,
 }

@@ -18,7 +18,7 @@ impl Group {
     /// The group on whose wait list this job waits.
     pub fn followed_by(job: &Job) -> Option<Self> {
         let wait_list = job.parked_on.as_ref()?;
-        wait_list.0.starts_with(Self::PREFIX).then(|| Self(wait_list.clone()))
+        if wait_list.0.starts_with(Self::PREFIX) { Some(Self(wait_list.clone())) } else { None }
     }
 
     pub fn wait_list(&self) -> &Line {

@@ -69,7 +69,10 @@ impl Handler {
     }
 
     pub(super) fn resolve(&mut self, folder: &Path) {
-        self.cwd = Some(self.cwd.as_deref().map_or_else(|| folder.into(), |cwd| folder.join(cwd)));
+        self.cwd = Some(match &self.cwd {
+            Some(cwd) => folder.join(cwd),
+            None => folder.into(),
+        });
     }
 
     fn commands(&self) -> impl Iterator<Item = &CommandText> {
@@ -100,7 +103,8 @@ impl Handler {
     /// `command` or `preview` for one message. Each filled word stays one argument.
     pub fn argv(command: &CommandText, fields: &Fields) -> Result<Argv> {
         let argv = Argv::new(fill_all(command.words(), fields)?)?;
-        limits::check_command(&argv).map(|()| argv)
+        limits::check_command(&argv)?;
+        Ok(argv)
     }
 
     /// The padlocks and the exclusivity that it gives to one message.
@@ -150,6 +154,13 @@ impl Handler {
     }
 }
 
+/// Fills each text in. One with an optional placeholder that finds no field is left out.
 fn fill_all<'a>(texts: impl IntoIterator<Item = &'a str>, fields: &Fields) -> Result<Vec<String>> {
-    texts.into_iter().filter_map(|text| Template::parse(text).fill(fields).transpose()).collect()
+    let mut filled = Vec::new();
+    for text in texts {
+        if let Some(text) = Template::parse(text).fill(fields)? {
+            filled.push(text);
+        }
+    }
+    Ok(filled)
 }

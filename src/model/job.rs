@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Argv, ClockSettings, EnvironmentId, JobId, Lane, Line, Mode, Need, Policy, Stage, Time, Token, Turn};
 
-/// A job as it is stored. The steps in `store/schema/` describe each field.
+/// A job as it is stored. The files in `store/sqlite/schema/` describe each field.
 ///
 /// The serialized form is only what a batch spools before it takes the write lock.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,20 +85,26 @@ impl Job {
     /// The lines in which it stands while eligible, each once: its padlocks, the instance mutex and its source.
     pub fn lines(&self) -> Vec<Need> {
         let mut lines = self.needs.clone();
-        // A nested `run` has the instance mutex through the job around it.
+        // A nested `run` has the instance mutex through its enclosing job.
         lines.retain(|need| self.enclosing_job.is_none() || !need.line.is_instance());
         // Where a padlock is named twice, the stronger mode sorts first and stays.
         lines.sort_unstable_by(|a, b| (&a.line, a.mode).cmp(&(&b.line, b.mode)));
         lines.dedup_by(|a, b| a.line == b.line);
-        lines.extend(self.source.as_deref().map(|source| Need::new(Line::source(source), Mode::Exclusive)));
+        if let Some(source) = &self.source {
+            lines.push(Need::new(Line::source(source), Mode::Exclusive));
+        }
         lines
     }
 
+    /// The names of the padlocks that it takes in this mode, or in any, each once.
     pub fn padlocks(&self, mode: Option<Mode>) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
         for need in self.needs.iter().filter(|need| mode.is_none_or(|mode| need.mode == mode)) {
-            let name = need.line.padlock_name().filter(|name| !names.iter().any(|known| known == name));
-            names.extend(name.map(String::from));
+            if let Some(name) = need.line.padlock_name()
+                && !names.iter().any(|known| known == name)
+            {
+                names.push(name.into());
+            }
         }
         names
     }
@@ -133,7 +139,7 @@ impl Job {
 
     /// Whether it has finished but may yet be pending again.
     pub fn is_replayable(&self) -> bool {
-        self.is_revivable() || self.stage == Stage::Failed && !self.is_run_by_caller()
+        self.is_revivable() || (self.stage == Stage::Failed && !self.is_run_by_caller())
     }
 
     /// Whether it is pending and has never had an attempt.
@@ -153,9 +159,17 @@ impl Job {
 
     /// For people: its label, else its command, or its subject and source.
     pub fn title(&self) -> String {
-        let command = || self.command.as_ref().map(|command| Argv::quote(&command.lossy()));
-        let from = || self.source.as_ref().map(|source| format!(" from {source}")).unwrap_or_default();
-        self.label.clone().or_else(command).or_else(|| Some(self.subject.clone()? + &from())).unwrap_or_default()
+        if let Some(label) = &self.label {
+            return label.clone();
+        }
+        if let Some(command) = &self.command {
+            return Argv::quote(&command.lossy());
+        }
+        match (&self.subject, &self.source) {
+            (Some(subject), Some(source)) => format!("{subject} from {source}"),
+            (Some(subject), None) => subject.clone(),
+            (None, _) => String::new(),
+        }
     }
 
     /// What it adds to the total that `max_queue_size` caps, while it is unfinished.

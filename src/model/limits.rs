@@ -36,7 +36,7 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     check_length(what, name, NAME)
 }
 
-/// Only the scheme is quoted, since the rest of a URL may hold a password.
+/// Refuses a URL. Only its scheme is quoted, since the rest of a URL may hold a password.
 pub fn check_file_name(path: &Path) -> Result<()> {
     let path = path.to_string_lossy();
     let Some((scheme, _)) = path.split_once("://") else { return Ok(()) };
@@ -62,7 +62,7 @@ fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
     Ok(())
 }
 
-/// What decides a job's place, whether it comes from flags or from the configuration.
+/// Checks the values that decide a job's place, whether it comes from flags or from the configuration.
 pub fn check_order(locks: &[String], shared_locks: &[String], lane: Option<Lane>, priority: Option<i32>) -> Result<()> {
     locks.iter().chain(shared_locks).try_for_each(|name| check_name("padlock name", name))?;
     if locks.len() + shared_locks.len() > PADLOCKS {
@@ -71,7 +71,10 @@ pub fn check_order(locks: &[String], shared_locks: &[String], lane: Option<Lane>
     if lane == Some(Lane::Caller) {
         return Err(Error::Invalid("the lane 'caller' is only for `padq run`".into()));
     }
-    priority.map_or(Ok(()), check_priority)
+    if let Some(priority) = priority {
+        check_priority(priority)?;
+    }
+    Ok(())
 }
 
 pub fn check_priority(priority: i32) -> Result<()> {
@@ -81,7 +84,7 @@ pub fn check_priority(priority: i32) -> Result<()> {
     Err(Error::Invalid(format!("priority {priority} is out of range; use -{PRIORITY} to {PRIORITY}")))
 }
 
-/// For a command whose environment is not known until it starts.
+/// Checks the size of a command whose environment is not known until it starts.
 pub fn check_command(argv: &Argv) -> Result<()> {
     match exec_size("an argument", argv.words())? {
         ..=EXEC => Ok(()),

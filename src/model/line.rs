@@ -71,8 +71,11 @@ impl Need {
     pub fn list(locks: &[String], shared_locks: &[String], exclusive: bool) -> Vec<Self> {
         let alone = locks.iter().map(|name| Self::new(Line::padlock(name), Mode::Exclusive));
         let shared = shared_locks.iter().map(|name| Self::new(Line::padlock(name), Mode::Shared));
-        let instance = exclusive.then(|| Self::new(Line::instance(), Mode::Exclusive));
-        alone.chain(shared).chain(instance).collect()
+        let mut needs: Vec<Self> = alone.chain(shared).collect();
+        if exclusive {
+            needs.push(Self::new(Line::instance(), Mode::Exclusive));
+        }
+        needs
     }
 }
 

@@ -117,20 +117,16 @@ impl Settings {
     pub fn with(&self, key: &str, value: &str, folder: &Path) -> Result<Self> {
         let invalid = |text: &str| Error::Invalid(explain_toml_error(text)).at(key);
         let mut table = toml::Table::try_from(self).map_err(|error| invalid(&error.to_string()))?;
-        let mut path: toml::Table = format!("{key} = 0").parse().map_err(|_| invalid("this is not a TOML key"))?;
+        let (tables, name) = split_key(key).ok_or_else(|| invalid("this is not a TOML key"))?;
         let mut place = &mut table;
-        while let Some((name, rest)) = path.into_iter().next() {
-            let toml::Value::Table(rest) = rest else {
-                if !value.is_empty() {
-                    place.insert(name, value.parse().unwrap_or_else(|_| toml::Value::from(value)));
-                } else if place.remove(&name).is_none() {
-                    self.refuse_if_unknown(key, folder)?;
-                }
-                break;
-            };
-            let inner = place.entry(name).or_insert_with(|| toml::Table::new().into());
+        for inner in tables {
+            let inner = place.entry(inner).or_insert_with(|| toml::Table::new().into());
             place = inner.as_table_mut().ok_or_else(|| invalid("this key is not inside a table"))?;
-            path = rest;
+        }
+        if !value.is_empty() {
+            place.insert(name, value.parse().unwrap_or_else(|_| toml::Value::from(value)));
+        } else if place.remove(&name).is_none() {
+            self.refuse_if_unknown(key, folder)?;
         }
         let settings: Self = table.try_into().map_err(|error: toml::de::Error| {
             let mut text = explain_toml_error(error.message());
@@ -183,8 +179,14 @@ impl Settings {
     }
 
     fn resolved(mut self, folder: &Path) -> Result<Self> {
-        let rules = self.clock.values_mut().flat_map(|clock| clock.chronicle.iter_mut().chain(&mut clock.subscription));
-        self.handler.values_mut().chain(rules).for_each(|handler| handler.resolve(folder));
+        for handler in self.handler.values_mut() {
+            handler.resolve(folder);
+        }
+        for clock in self.clock.values_mut() {
+            for rule in clock.chronicle.iter_mut().chain(&mut clock.subscription) {
+                rule.resolve(folder);
+            }
+        }
         for watched in &mut self.inbox.watch {
             *watched = folder.join(&*watched);
         }
@@ -196,8 +198,8 @@ impl Settings {
         if self.inline_limit.0 > limits::ENTRY as u64 {
             return Err(Error::Invalid(format!("inline_limit is {} at most", Size(limits::ENTRY as u64))));
         }
-        for (key, folder) in [("copy_dir", &self.copy_dir), ("failure_dir", &self.failure_dir)] {
-            if folder.as_ref().is_some_and(|folder| folder.as_os_str().is_empty()) {
+        for (key, folder) in self.output_folders() {
+            if folder.as_os_str().is_empty() {
                 return Err(Error::Invalid(format!("{key} is empty; name a folder, or leave the key out")));
             }
         }
@@ -233,8 +235,15 @@ impl Settings {
     }
 
     pub fn lane_cap(&self, lane: Lane) -> Option<u32> {
-        let LaneCaps { priority, fast, normal, slow, large } = self.lanes;
-        Some([priority, fast, normal, slow, large, 0][lane as usize]).filter(|cap| *cap > 0)
+        let cap = match lane {
+            Lane::Priority => self.lanes.priority,
+            Lane::Fast => self.lanes.fast,
+            Lane::Normal => self.lanes.normal,
+            Lane::Slow => self.lanes.slow,
+            Lane::Large => self.lanes.large,
+            Lane::Caller => 0,
+        };
+        if cap == 0 { None } else { Some(cap) }
     }
 
     pub fn capacity(&self, line: &Line) -> u32 {
@@ -267,8 +276,28 @@ impl Settings {
     /// The folder inside `failure_dir` for this kind of failure.
     pub fn failure_folder(&self, outcome: Outcome, exit_code: Option<u8>) -> String {
         let find = |kind: &str| self.failure_folders.iter().find(|(key, _)| key.eq_ignore_ascii_case(kind));
-        let by_code = exit_code.filter(|_| outcome == Outcome::Exit).and_then(|code| find(&code.to_string()));
-        by_code.or_else(|| find(&outcome.to_string())).map_or_else(|| outcome.to_string(), |(_, folder)| folder.clone())
+        if outcome == Outcome::Exit
+            && let Some(code) = exit_code
+            && let Some((_, folder)) = find(&code.to_string())
+        {
+            return folder.clone();
+        }
+        match find(&outcome.to_string()) {
+            Some((_, folder)) => folder.clone(),
+            None => outcome.to_string(),
+        }
+    }
+}
+
+/// Splits a dotted key into the tables that lead to it and its own name. The TOML parser deals with any quotes.
+fn split_key(key: &str) -> Option<(Vec<String>, String)> {
+    let mut table: toml::Table = format!("{key} = 0").parse().ok()?;
+    let mut tables = Vec::new();
+    loop {
+        let (name, value) = table.into_iter().next()?;
+        let toml::Value::Table(inner) = value else { return Some((tables, name)) };
+        tables.push(name);
+        table = inner;
     }
 }
 

@@ -66,7 +66,8 @@ pub struct JobSpec {
     pub policy: Policy,
     /// While the same work with this key has not started, enqueueing it again adds nothing.
     pub key: Option<String>,
-    /// Whether different work takes the key over, cancelling the old job, instead of being refused.
+    /// Whether this job takes the key over. An old job that is pending or has failed is then cancelled, and its
+    /// dependents follow this one. Otherwise different work under the key is refused.
     pub replace: bool,
     /// What a command inherits. `None` is the environment of the enqueueing process.
     pub environment: Option<Arc<Environment>>,

@@ -37,6 +37,7 @@ impl<'a> Template<'a> {
         Self { parts }
     }
 
+    /// The placeholder with which this text starts, and its length with the braces.
     fn placeholder(text: &'a str) -> Option<(Part<'a>, usize)> {
         let (inside, _) = text.strip_prefix('{')?.split_once('}')?;
         let names = inside.strip_suffix('?').unwrap_or(inside);
@@ -44,8 +45,11 @@ impl<'a> Template<'a> {
             name.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
         };
-        let part = Part::Field { names, optional: names.len() < inside.len() };
-        names.split('|').all(is_name).then_some((part, inside.len() + 2))
+        if !names.split('|').all(is_name) {
+            return None;
+        }
+        let part = Part::Field { names, optional: inside.ends_with('?') };
+        Some((part, inside.len() + 2))
     }
 
     pub fn field_names(self) -> impl Iterator<Item = &'a str> {

@@ -156,15 +156,15 @@ impl FromStr for Span {
         if text == "0" {
             return Ok(Self::ZERO);
         }
-        let span = text.to_ascii_lowercase().parse::<jiff::Span>();
-        span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-            .ok()
-            .and_then(|duration| i64::try_from(duration.as_micros()).ok())
-            .map(Self)
-            .filter(|span| (Self::ZERO..=Self::LONGEST).contains(span) && !text.starts_with('+'))
-            .ok_or_else(|| {
-                format!("'{text}' is not a duration; write one with its unit, such as 90s, 1h30m, 2d or PT15M")
-            })
+        let invalid =
+            || format!("'{text}' is not a duration; write one with its unit, such as 90s, 1h30m, 2d or PT15M");
+        let parsed: jiff::Span = text.to_ascii_lowercase().parse().map_err(|_| invalid())?;
+        let duration = parsed.to_duration(SpanRelativeTo::days_are_24_hours()).map_err(|_| invalid())?;
+        let span = Self(duration.as_micros().try_into().map_err(|_| invalid())?);
+        if text.starts_with('+') || span < Self::ZERO || span > Self::LONGEST {
+            return Err(invalid());
+        }
+        Ok(span)
     }
 }
 
