@@ -17,7 +17,7 @@ pub struct Environment {
 }
 
 /// The number under which an environment is stored, once for all the jobs that share it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EnvironmentId(pub(crate) i64);
 
 impl Environment {

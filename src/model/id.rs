@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub struct JobId(pub(crate) i64);
 impl JobId {
     /// Higher than any job's.
     pub(crate) const BEYOND: Self = Self(1 << Turn::ID_BITS);
+    pub(crate) const ALL: RangeInclusive<Self> = Self(0)..=Self::BEYOND;
 
     /// The number itself.
     pub fn get(self) -> i64 {
@@ -59,6 +61,7 @@ impl Turn {
 
     pub const FIRST: Self = Self(i64::MIN);
     pub const LAST: Self = Self(i64::MAX);
+    pub const ALL: RangeInclusive<Self> = Self::FIRST..=Self::LAST;
     /// Holders stand before this turn, waiters from it on.
     pub const FIRST_WAITER: Self = Self::new(Self::NESTED, JobId(0));
 
@@ -76,6 +79,14 @@ impl Turn {
 
     pub fn priority(self) -> i32 {
         -(self.0 >> Self::ID_BITS) as i32
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    pub fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
     }
 
     pub fn is_holding(self) -> bool {

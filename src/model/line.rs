@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Turn;
+use super::{JobId, Turn};
 
 /// Something that jobs stand in line for: a padlock, a source or the instance mutex.
 ///
@@ -88,4 +88,12 @@ pub struct Cutoff {
 impl Cutoff {
     /// Nobody has a unit.
     pub const EMPTY: Self = Self { units: 0, last: Turn::FIRST };
+}
+
+/// The last job to succeed in one source and priority.
+#[derive(Clone)]
+pub struct Success {
+    pub source: String,
+    pub priority: i32,
+    pub job: JobId,
 }

@@ -49,7 +49,7 @@ pub use handler::Handler;
 pub use id::{JobId, Origin, Token, Turn};
 pub use job::{Job, Preview, StoredPayload};
 pub use lane::Lane;
-pub use line::{Cutoff, Line, Mode, Need};
+pub use line::{Cutoff, Line, Mode, Need, Success};
 pub use liveness::{BootId, Doubt, Liveness, SignalsId};
 pub use pause::{Pause, Scope};
 pub use policy::{Backoff, Policy};

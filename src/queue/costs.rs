@@ -1,6 +1,7 @@
 //! The hot paths cost the same whatever the backlog, and whatever the capacity of a padlock.
 //!
-//! This counts SQLite's instructions, which the machine's load cannot change.
+//! This counts SQLite's instructions, which the machine's load cannot change. It also counts a round's calls to the
+//! store, each of which would be a round trip over a network.
 
 use std::num::NonZeroU32;
 use std::path::Path;
@@ -8,8 +9,8 @@ use std::path::Path;
 use super::Queue;
 use super::control::pause::PauseTarget;
 use super::schedule::round::{Claimant, Report};
-use crate::model::{Ending, Filter, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
-use crate::store::STEPS;
+use crate::model::{Ending, Filter, JobId, JobSpec, Lane, Parent, Payload, Selection, Span, State, Time};
+use crate::store::{CALLS, STEPS};
 
 /// Makes entry N of a backlog.
 type Shape = (&'static str, fn(usize, &mut JobSpec));
@@ -224,5 +225,46 @@ fn ten_times_the_crowd_and_the_capacity_cost_no_more() {
             let costs = |size| crowd_costs(shape, size, size / 10, arrives_blocked);
             assert_flat(shape.0, costs(150), costs(1500));
         }
+    }
+}
+
+/// Backlogs of which 256 jobs can run at once. The padlocks `nx` and `ny` are counted.
+const WIDE: [Shape; 9] = [
+    ("free", |_, _| ()),
+    ("a payload each", |n, job| job.payload = Some(Payload::Bytes(n.to_string().into()))),
+    ("a variable each", |n, job| job.overrides.set("N", n.to_string())),
+    ("many sources", |n, job| job.source = Some((n % 300).to_string())),
+    ("many padlocks", |n, job| job.locks.push((n % 300).to_string())),
+    ("many chains", |n, job| job.after.extend(n.checked_sub(300).map(Parent::Entry))),
+    ("sharers", |_, job| job.shared_locks.push("x".into())),
+    ("units of a padlock that is full", |_, job| job.locks = names(["nx"])),
+    ("units of a padlock with room", |_, job| job.locks = names(["ny"])),
+];
+
+/// The calls of a round that ends and starts `size` jobs, in a queue that has a pause.
+fn calls_of_round(shape: Shape, size: u32, exit_code: u8) -> u32 {
+    let queue = empty_queue();
+    queue.set_config("locks.nx", &size.to_string()).unwrap();
+    queue.set_config("locks.ny", "1000").unwrap();
+    queue.pause(&PauseTarget::Source("other".into()), None, None).unwrap();
+    enqueue_backlog(&queue, shape, 1500);
+    let claimant = Claimant { limit: NonZeroU32::new(size), ..Claimant::default() };
+    let mut reports = Vec::new();
+    for _ in 0..3 {
+        CALLS.set(0);
+        let claims = queue.round(&reports, &[], &claimant).unwrap().claims;
+        assert_eq!(claims.len(), size as usize, "{}", shape.0);
+        let report = |job| Report { job, attempt: 1, ending: Ending::exited(exit_code) };
+        reports = claims.iter().map(|claim| report(claim.running.job)).collect();
+    }
+    CALLS.get()
+}
+
+#[test]
+fn a_round_of_256_makes_no_more_calls_than_a_round_of_4() {
+    let failing = [WIDE[0], WIDE[3], WIDE[4]].map(|shape| (shape, 1));
+    for (shape, exit_code) in WIDE.map(|shape| (shape, 0)).into_iter().chain(failing) {
+        let [small, large] = [4, 256].map(|size| calls_of_round(shape, size, exit_code));
+        assert!(large <= small && small <= 25, "'{}': {small} calls, then {large}", shape.0);
     }
 }

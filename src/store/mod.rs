@@ -2,7 +2,9 @@
 
 mod files;
 mod sqlite;
+mod working_set;
 
+pub use crate::model::Success;
 pub use files::Files;
 pub use files::logs::{LogReader, LogWriter};
 pub use files::mark_file::{FileId, MarkFile};
@@ -12,8 +14,8 @@ pub use sqlite::Store;
 pub use sqlite::finished::{Bookmark, Finish};
 pub use sqlite::listing::Measure;
 pub use sqlite::payloads::PayloadSource;
-pub use sqlite::sources::Success;
+pub use sqlite::sets::LineDepth;
 pub use sqlite::tallies::Tally;
 #[cfg(test)]
-pub use sqlite::transaction::STEPS;
+pub use sqlite::transaction::{CALLS, STEPS};
 pub use sqlite::transaction::{Intent, Tx};

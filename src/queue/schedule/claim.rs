@@ -35,6 +35,8 @@ pub(crate) struct Claims {
 /// How many ready jobs one transaction may find blocked before it lets other writers in.
 const PARKED_PER_TRANSACTION: usize = 2000;
 
+const ELIGIBLE: [Stage; 2] = [Stage::Ready, Stage::Parked];
+
 impl Queue {
     /// Undoes claims that the machine kept from starting. Their jobs are as they were, and have used no attempt.
     pub(crate) fn give_back<'a>(&self, claims: impl IntoIterator<Item = (&'a Claim, &'a str)>) -> Result<()> {
@@ -47,14 +49,19 @@ impl Transaction<'_> {
     pub(crate) fn claim(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
         let mut claims = Claims::default();
         let Some(wanted) = claimant.wanted else {
-            self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
+            let slots = self.free_slots(claimant, &claims).min(self.store.count_in(ELIGIBLE, claimant.lanes) as usize);
+            if slots > 0 && self.store.count_in([Stage::Ready], claimant.lanes) > 0 {
+                self.load_for_claims(&self.open_lanes(claimant), slots)?;
+                self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
+                self.store.write_changes()?;
+            }
             return Ok(claims);
         };
 
         let wanted = &mut wanted.borrow_mut();
         self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_wanted(wanted, lanes))?;
         let others_are_due = self.store.has(Stage::Ready) || self.store.has(Stage::Previewing);
-        if others_are_due && self.has_free_slot(claimant, &claims) {
+        if others_are_due && !claims.has_more && self.free_slots(claimant, &claims) > 0 {
             let mut explored = self.explore(wanted)?;
             self.claim_each(claimant, running, &mut claims, |tx, lanes| match tx.first_wanted(wanted, lanes)? {
                 Some(job) => Ok(Some(job)),
@@ -73,9 +80,8 @@ impl Transaction<'_> {
         claims: &mut Claims,
         mut next: impl FnMut(&Self, &[Lane]) -> Result<Option<Job>>,
     ) -> Result<()> {
-        while self.has_free_slot(claimant, claims) {
-            let open: Vec<Lane> = claimant.lanes.iter().copied().filter(|&lane| !self.is_lane_full(lane)).collect();
-            let Some(mut job) = next(self, &open)? else { break };
+        while self.free_slots(claimant, claims) > 0 && !claims.has_more {
+            let Some(mut job) = next(self, &self.open_lanes(claimant))? else { break };
             if self.is_uncalled(&job) {
                 self.cancel_uncalled(&mut job)?;
             } else if self.instance_obstacle(&job)?.is_some() {
@@ -92,10 +98,16 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn has_free_slot(&self, claimant: &Claimant<'_>, claims: &Claims) -> bool {
-        let in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED);
-        let may_claim_more = claims.started.len() < claimant.most.min(claimant.room) && !claims.has_more;
-        may_claim_more && in_use < self.settings.slots(claimant.limit).into()
+    /// How many more jobs this dispatcher may start now.
+    fn free_slots(&self, claimant: &Claimant<'_>, claims: &Claims) -> usize {
+        let in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as usize;
+        let in_queue = (self.settings.slots(claimant.limit) as usize).saturating_sub(in_use);
+        let own = claimant.most.min(claimant.room).saturating_sub(claims.started.len());
+        in_queue.min(own)
+    }
+
+    fn open_lanes(&self, claimant: &Claimant<'_>) -> Vec<Lane> {
+        claimant.lanes.iter().copied().filter(|&lane| !self.is_lane_full(lane)).collect()
     }
 
     fn first_ready_job(&self, lanes: &[Lane]) -> Result<Option<Job>> {

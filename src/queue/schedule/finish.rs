@@ -13,6 +13,18 @@ const SHORTEST_OUTAGE_WAIT: Span = Span::seconds(1);
 const LONGEST_OUTAGE_WAIT: Span = Span::seconds(600);
 
 impl Transaction<'_> {
+    pub(super) fn finish_all(&mut self, reports: &[Report]) -> Result<()> {
+        if reports.is_empty() {
+            return Ok(());
+        }
+        let ended: Vec<JobId> = reports.iter().map(|report| report.job).collect();
+        self.load_for_finishes(&ended)?;
+        for report in reports {
+            self.finish(report)?;
+        }
+        self.store.write_changes()
+    }
+
     /// Records how an attempt ended, unless another process already has.
     pub(crate) fn finish(&mut self, report: &Report) -> Result<()> {
         let running = self.store.running_attempt(report.job)?;

@@ -8,6 +8,7 @@ pub mod eligibility;
 pub mod finish;
 pub mod groups;
 pub mod lines;
+mod load;
 pub mod nesting;
 pub mod outlook;
 pub mod preview;

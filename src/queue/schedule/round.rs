@@ -74,7 +74,7 @@ impl Queue {
     /// The least of a round, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
     pub(crate) fn record(&self, reports: &[Report], previewing: &[JobId]) -> Result<Vec<JobId>> {
         self.write_if_needed(|tx| {
-            reports.iter().try_for_each(|report| tx.finish(report))?;
+            tx.finish_all(reports)?;
             tx.to_stop(&tx.store.running()?, previewing)
         })
     }
@@ -123,7 +123,7 @@ impl Queue {
 
 impl Transaction<'_> {
     fn round(&mut self, reports: &[Report], previews: &[PreviewResult], claimant: &Claimant<'_>) -> Result<Round> {
-        reports.iter().try_for_each(|report| self.finish(report))?;
+        self.finish_all(reports)?;
         previews.iter().try_for_each(|result| self.record_preview(result))?;
         let mut round = Round::default();
         let mut has_more = !self.catch_up(claimant.horizon)?;

@@ -1,25 +1,64 @@
 //! Attempts under way, and those that have ended.
 
+use const_format::formatcp;
+use rusqlite::Row;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use rusqlite::{Row, params};
 
+use super::sql::{columns, insert};
 use super::transaction::Tx;
 use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token, Unit};
+use crate::store::working_set::Change;
+
+#[rustfmt::skip]
+columns!(
+    job, attempt, lane, owner, record, units, boot, signals, started_at, deadline, stop_requested, terminated_at,
+    handler_changed, percent, progress,
+);
 
 impl Tx<'_> {
     pub fn begin_attempt(&self, running: &Running) -> Result<()> {
-        let Running { job, attempt, lane, owner, record, boot, signals, started_at, deadline, .. } = running;
-        let units = Units(running.units.clone());
-        let sql = "INSERT INTO running
-                     (job, attempt, lane, owner, record, units, boot, signals, started_at, deadline, stop_requested, percent)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)";
-        self.run(sql, (job, attempt, lane, owner, record, units, boot, signals, started_at, deadline)).map(drop)
+        self.change(Change::BeginAttempt(running.clone()))
+    }
+
+    pub(super) fn insert_running(&self, running: &Running) -> Result<()> {
+        insert!(
+            self,
+            running {
+                job: running.job,
+                attempt: running.attempt,
+                lane: running.lane,
+                owner: running.owner,
+                record: running.record,
+                boot: running.boot,
+                signals: running.signals,
+                started_at: running.started_at,
+                deadline: running.deadline,
+                stop_requested: running.stop_requested,
+                percent: running.percent,
+                units: Units(running.units.clone()),
+            }
+        )?;
+        Ok(())
     }
 
     pub fn end_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
-        let Attempt { number, outcome, exit_code, error, percent, started_at, finished_at } = attempt;
-        let values = params![job, number, outcome, exit_code, error, percent, started_at, finished_at];
-        self.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        self.change(Change::EndAttempt(job, attempt.clone()))
+    }
+
+    pub(super) fn insert_attempt(&self, job: JobId, attempt: &Attempt) -> Result<()> {
+        insert!(
+            self,
+            attempts {
+                job: job,
+                number: attempt.number,
+                outcome: attempt.outcome,
+                exit_code: attempt.exit_code,
+                error: attempt.error,
+                percent: attempt.percent,
+                started_at: attempt.started_at,
+                finished_at: attempt.finished_at,
+            }
+        )?;
         self.forget_running(job)
     }
 
@@ -28,11 +67,18 @@ impl Tx<'_> {
     }
 
     pub fn running(&self) -> Result<Vec<Running>> {
-        if self.has(Stage::Running) { self.all("SELECT * FROM running", [], read_running) } else { Ok(Vec::new()) }
+        if self.has(Stage::Running) {
+            self.all(formatcp!("SELECT {COLUMNS} FROM running"), [], read_running)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     pub fn running_attempt(&self, job: JobId) -> Result<Option<Running>> {
-        self.first("SELECT * FROM running WHERE job = ?", [job], read_running)
+        if let Some(running) = self.loaded(|set| set.attempts.get(&job).cloned()) {
+            return Ok(running);
+        }
+        self.first(formatcp!("SELECT {COLUMNS} FROM running WHERE job = ?"), [job], read_running)
     }
 
     /// The process that has started this job's running attempt.
@@ -62,43 +108,36 @@ impl Tx<'_> {
 
     /// A job's latest attempts, oldest first.
     pub fn attempts(&self, job: JobId, limit: usize) -> Result<Vec<Attempt>> {
-        let mut attempts = Vec::new();
-        self.each("SELECT * FROM attempts WHERE job = ? ORDER BY number DESC", [job], read_attempt, |attempt| {
-            attempts.push(attempt);
-            Ok(attempts.len() < limit)
-        })?;
+        let sql = "SELECT number, outcome, exit_code, error, percent, started_at, finished_at FROM attempts
+                   WHERE job = ? ORDER BY number DESC";
+        let mut attempts = self.first_rows(sql, [job], read_attempt, limit)?;
         attempts.reverse();
         Ok(attempts)
     }
 }
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
-    let (job, attempt, lane, owner, record, started_at, deadline, stop_requested, percent, progress) =
-        row.try_into()?;
-    let (boot, signals, terminated_at, handler_changed) = (row.get(10)?, row.get(11)?, row.get(12)?, row.get(13)?);
-    let Units(units) = row.get(14)?;
     Ok(Running {
-        job,
-        attempt,
-        lane,
-        owner,
-        record,
-        units,
-        boot,
-        signals,
-        started_at,
-        deadline,
-        stop_requested,
-        terminated_at,
-        handler_changed,
-        percent,
-        progress,
+        job: Column::job.of(row)?,
+        attempt: Column::attempt.of(row)?,
+        lane: Column::lane.of(row)?,
+        owner: Column::owner.of(row)?,
+        record: Column::record.of(row)?,
+        boot: Column::boot.of(row)?,
+        signals: Column::signals.of(row)?,
+        started_at: Column::started_at.of(row)?,
+        deadline: Column::deadline.of(row)?,
+        stop_requested: Column::stop_requested.of(row)?,
+        terminated_at: Column::terminated_at.of(row)?,
+        handler_changed: Column::handler_changed.of(row)?,
+        percent: Column::percent.of(row)?,
+        progress: Column::progress.of(row)?,
+        units: Column::units.of::<Units>(row)?.0,
     })
 }
 
 fn read_attempt(row: &Row<'_>) -> rusqlite::Result<Attempt> {
-    let (_, number, outcome, exit_code, error, percent, started_at, finished_at): (JobId, _, _, _, _, _, _, _) =
-        row.try_into()?;
+    let (number, outcome, exit_code, error, percent, started_at, finished_at) = row.try_into()?;
     Ok(Attempt { number, outcome, exit_code, error, percent, started_at, finished_at })
 }
 

@@ -2,46 +2,63 @@
 
 use std::collections::BTreeSet;
 
+use const_format::formatcp;
 use strum::VariantArray;
 
+use super::sql::{CANCELLED, FAILED, FAILURE_SCOPE, IS_FINISHED, IS_UNFINISHED, JOB_SCOPE, RUNNING, SUCCEEDED};
 use super::tallies::Tally;
 use super::transaction::Tx;
-use crate::model::{Cutoff, Group, Job, JobId, Lane, Line, Mode, Result, Stage, Turn};
+use crate::model::{Cutoff, Group, Job, JobId, Lane, Line, Result, Stage, Turn};
 
 /// What must never be found, and the query that would find it.
 const INVARIANTS: &[(&str, &str)] = &[
-    ("is running without an attempt", "SELECT id FROM jobs WHERE stage = 9 AND id NOT IN (SELECT job FROM running)"),
+    (
+        "is running without an attempt",
+        formatcp!("SELECT id FROM jobs WHERE stage = {RUNNING} AND id NOT IN (SELECT job FROM running)"),
+    ),
     (
         "has an attempt under way but is not running",
-        "SELECT job FROM running WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage = 9)",
+        formatcp!("SELECT job FROM running WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage = {RUNNING})"),
     ),
     ("shares its record", "SELECT min(job) FROM running GROUP BY record HAVING count(*) > 1"),
     (
         "lacks a record of an attempt",
-        "SELECT id FROM jobs WHERE attempts - (stage = 9) != (SELECT count(*) FROM attempts WHERE job = id)",
+        formatcp!(
+            "SELECT id FROM jobs WHERE attempts - (stage = {RUNNING}) != (SELECT count(*) FROM attempts WHERE job = id)"
+        ),
     ),
     ("is gone but has attempts", "SELECT job FROM attempts WHERE job NOT IN (SELECT id FROM jobs)"),
     ("is gone but has a payload", "SELECT job FROM payloads WHERE job NOT IN (SELECT id FROM jobs)"),
     (
         "is gone or has succeeded but is still a firing",
-        "SELECT job FROM firings WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage != 11)",
+        formatcp!(
+            "SELECT job FROM firings WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage != {SUCCEEDED})"
+        ),
     ),
     ("is gone but is owed a copy", "SELECT job FROM copies WHERE job NOT IN (SELECT id FROM jobs)"),
     (
         "is gone or finished but is paused",
-        "SELECT job FROM pauses WHERE scope = 4 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND (stage <= 9 OR stage = 12 AND has_parents))",
+        formatcp!(
+            "SELECT job FROM pauses WHERE scope = {JOB_SCOPE} AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND ({IS_UNFINISHED} OR stage = {CANCELLED} AND has_parents))"
+        ),
     ),
     (
         "holds its source but has not failed",
-        "SELECT job FROM pauses WHERE scope = 3 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage = 10)",
+        formatcp!(
+            "SELECT job FROM pauses WHERE scope = {FAILURE_SCOPE} AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = job AND stage = {FAILED})"
+        ),
     ),
     (
         "depends on a job that is gone or has succeeded",
-        "SELECT child FROM dependencies WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = parent AND stage != 11)",
+        formatcp!(
+            "SELECT child FROM dependencies WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = parent AND stage != {SUCCEEDED})"
+        ),
     ),
     (
         "is pending but depends on a job that did not succeed",
-        "SELECT child FROM dependencies JOIN jobs p ON p.id = parent JOIN jobs c ON c.id = child WHERE p.stage > 9 AND c.stage <= 9",
+        formatcp!(
+            "SELECT child FROM dependencies JOIN jobs p ON p.id = parent JOIN jobs c ON c.id = child WHERE p.{IS_FINISHED} AND c.{IS_UNFINISHED}"
+        ),
     ),
     (
         "has lost its environment",
@@ -49,7 +66,7 @@ const INVARIANTS: &[(&str, &str)] = &[
     ),
     (
         "has succeeded but keeps its environment",
-        "SELECT id FROM jobs WHERE stage = 11 AND coalesce(environment, overrides) IS NOT NULL",
+        formatcp!("SELECT id FROM jobs WHERE stage = {SUCCEEDED} AND coalesce(environment, overrides) IS NOT NULL"),
     ),
     ("has an id that was not given out", "SELECT id FROM jobs WHERE id > (SELECT value FROM tallies WHERE name = 0)"),
 ];
@@ -58,7 +75,7 @@ const RECOUNTS: &[(Tally, &str, &str)] = &[
     (
         Tally::PayloadBytes,
         "payload bytes",
-        "SELECT sum(payload_size) FROM jobs WHERE payload_file IS NOT NULL AND stage <= 9",
+        formatcp!("SELECT sum(payload_size) FROM jobs WHERE payload_file IS NOT NULL AND {IS_UNFINISHED}"),
     ),
     (Tally::Pauses, "pauses", "SELECT count(*) FROM pauses"),
     (Tally::Aliases, "merged sources", "SELECT count(*) FROM aliases"),
@@ -166,12 +183,6 @@ impl Tx<'_> {
         }
         let has_leader = self.leader(group, job.lane)?.is_some_and(|leader| leader < job.turn);
         Ok((!has_leader).then_some("is in a group of waiters that no earlier job leads"))
-    }
-
-    pub fn is_in_line(&self, line: &Line, mode: Mode, turn: Turn) -> Result<bool> {
-        Ok(self
-            .value::<i64>("SELECT 1 FROM lines WHERE line = ? AND mode = ? AND turn = ?", (line, mode, turn))?
-            .is_some())
     }
 
     pub fn places_in_lines(&self) -> Result<u64> {

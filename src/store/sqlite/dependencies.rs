@@ -1,7 +1,11 @@
 //! Dependencies that are not met yet.
 
+use const_format::formatcp;
+
+use super::sql::IS_FINISHED;
 use super::transaction::Tx;
 use crate::model::{JobId, Result};
+use crate::store::working_set::Change;
 
 impl Tx<'_> {
     pub fn add_dependency(&self, child: JobId, parent: JobId) -> Result<()> {
@@ -9,25 +13,39 @@ impl Tx<'_> {
     }
 
     pub fn unmet_parents(&self, child: JobId, limit: usize) -> Result<Vec<JobId>> {
-        self.some("SELECT parent FROM dependencies WHERE child = ?", [child], limit)
+        if let Some(ids) = self.loaded(|set| Some(set.parents.get(&child)?.first(JobId::ALL, limit)?.into())) {
+            return Ok(ids);
+        }
+        self.some("SELECT parent FROM dependencies WHERE child = ? ORDER BY parent", [child], limit)
     }
 
     /// A parent of this job that has failed or was cancelled.
     pub fn fallen_parent(&self, child: JobId) -> Result<Option<JobId>> {
         // Latest first: a replay brings parents back in id order, so the last is the likeliest to be still down.
-        let sql = "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent WHERE child = ? AND stage > 9 ORDER BY parent DESC";
+        let sql = formatcp!(
+            "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent WHERE child = ? AND {IS_FINISHED} ORDER BY parent DESC"
+        );
         self.value(sql, [child])
     }
 
     /// The parents of this job that have a source, and have failed or were cancelled.
     pub fn fallen_parents_with_source(&self, child: JobId) -> Result<Vec<JobId>> {
-        let sql = "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent
-                   WHERE child = ? AND stage > 9 AND source IS NOT NULL";
+        let sql = formatcp!(
+            "SELECT parent FROM dependencies CROSS JOIN jobs ON id = parent
+                   WHERE child = ? AND {IS_FINISHED} AND source IS NOT NULL"
+        );
         self.values(sql, [child])
     }
 
     pub fn dependents(&self, parent: JobId, limit: usize) -> Result<Vec<JobId>> {
-        self.some("SELECT child FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent], limit)
+        if let Some(ids) = self.loaded(|set| Some(set.dependents.get(&parent)?.first(JobId::ALL, limit)?.into())) {
+            return Ok(ids);
+        }
+        self.some(
+            "SELECT child FROM dependencies INDEXED BY dependents WHERE parent = ? ORDER BY child",
+            [parent],
+            limit,
+        )
     }
 
     pub fn parents_of_older_jobs(&self) -> Result<Vec<JobId>> {
@@ -35,6 +53,10 @@ impl Tx<'_> {
     }
 
     pub fn forget_dependents(&self, parent: JobId) -> Result<()> {
+        self.change(Change::ForgetDependents(parent))
+    }
+
+    pub(super) fn delete_dependencies_on(&self, parent: JobId) -> Result<()> {
         self.run("DELETE FROM dependencies INDEXED BY dependents WHERE parent = ?", [parent]).map(drop)
     }
 

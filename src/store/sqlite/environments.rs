@@ -56,6 +56,9 @@ impl Tx<'_> {
     /// SQLite has no checksums. A job must not run in the wrong directory because a page of its environment was lost.
     /// So this is `None` if the environment is missing or altered.
     pub fn environment(&self, id: EnvironmentId) -> Result<Option<Environment>> {
+        if let Some(environment) = self.loaded(|set| set.environments.get(&id).cloned()) {
+            return Ok(environment);
+        }
         let sql = "SELECT content, hash FROM environments JOIN environment_users USING (id) WHERE id = ?";
         Ok(self.first(sql, [id], intact)?.flatten().as_deref().map(Environment::decode))
     }

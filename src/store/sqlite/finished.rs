@@ -1,7 +1,9 @@
 //! Finished jobs in the order in which they finished, and how far `keep_finished` has come through them.
 
+use const_format::formatcp;
 use rusqlite::Row;
 
+use super::sql::IS_FINISHED;
 use super::tallies::Tally;
 use super::transaction::Tx;
 use crate::model::{JobId, Result, Stage, Time};
@@ -51,17 +53,20 @@ impl Tx<'_> {
 
     /// All jobs that finished in this stage by `cutoff`.
     pub fn finished_by(&self, stage: Stage, cutoff: Time) -> Result<Vec<JobId>> {
-        let sql = "SELECT id FROM jobs INDEXED BY finished WHERE stage > 9 AND stage = ? AND finished_at <= ?";
+        let sql =
+            formatcp!("SELECT id FROM jobs INDEXED BY finished WHERE {IS_FINISHED} AND stage = ? AND finished_at <= ?");
         self.values(sql, (stage, cutoff))
     }
 
     /// The first jobs after `from` among those that finished in these stages by `cutoff`.
     pub fn finished_after(&self, stages: &[Stage], from: Finish, cutoff: Time, limit: usize) -> Result<Vec<Finish>> {
         // In two parts, because SQLite would seek only by the time in `(finished_at, id) > (?, ?)`.
-        let same_instant = "SELECT finished_at, id FROM jobs INDEXED BY finished
-                            WHERE stage > 9 AND stage = ? AND finished_at = ? AND id > ? ORDER BY id";
-        let later = "SELECT finished_at, id FROM jobs INDEXED BY finished
-                     WHERE stage > 9 AND stage = ? AND finished_at > ? AND finished_at <= ? ORDER BY finished_at, id";
+        let same_instant = formatcp!(
+            "SELECT finished_at, id FROM jobs INDEXED BY finished
+                            WHERE {IS_FINISHED} AND stage = ? AND finished_at = ? AND id > ? ORDER BY id"
+        );
+        let later = formatcp!("SELECT finished_at, id FROM jobs INDEXED BY finished
+                     WHERE {IS_FINISHED} AND stage = ? AND finished_at > ? AND finished_at <= ? ORDER BY finished_at, id");
         let mut found = Vec::new();
         for &stage in stages {
             if from.at <= cutoff {

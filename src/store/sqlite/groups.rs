@@ -32,8 +32,7 @@ impl Tx<'_> {
     }
 
     pub fn first_follower(&self, group: &Group, lane: Lane) -> Result<Option<Turn>> {
-        let sql = "SELECT turn FROM jobs INDEXED BY parked WHERE parked_on = ? AND lane = ? ORDER BY turn";
-        self.value(sql, (group.wait_list(), lane))
+        Ok(self.wait_list(group.wait_list(), lane, 1)?.pop())
     }
 
     /// Moves a parked job to another wait list.

@@ -1,15 +1,29 @@
 //! Whole jobs, in and out.
 
-use rusqlite::{Row, params};
+use const_format::formatcp;
+use rusqlite::Row;
 
+use super::sql::{IS_PENDING, READY};
+use super::sql::{columns, insert, update};
 use super::tallies::Tally;
 use super::transaction::Tx;
 use super::values::{Needs, encode_needs};
 use crate::model::{Job, JobId, Lane, Policy, Result, Stage, StoredPayload, Time, Token};
 
+#[rustfmt::skip]
+columns!(
+    id, stage, lane, turn, parked_on, not_before, expires_at, caller, key, fingerprint, environment, overrides,
+    attempts, failures, outages, preview, has_cooled, priority, source, needs, note, started_at, finished_at,
+    enqueued_at, subject, label, payload_size, payload_file, payload_hash, lane_is_fixed, has_parents, enclosing_job,
+    while_paused, timeout, retries, retry_delay, backoff, hold_on_failure, details, command, nice,
+);
+
 impl Tx<'_> {
     pub fn find_job(&self, id: JobId) -> Result<Option<Job>> {
-        self.first("SELECT * FROM jobs WHERE id = ?", [id], read_job)
+        if let Some(job) = self.loaded(|set| set.job(id).cloned()) {
+            return Ok(Some(job));
+        }
+        self.first(formatcp!("SELECT {COLUMNS} FROM jobs WHERE id = ?"), [id], read_job)
     }
 
     pub fn job(&self, id: JobId) -> Result<Job> {
@@ -18,7 +32,12 @@ impl Tx<'_> {
 
     /// The first jobs, in any stage, whose ids lie strictly between these two.
     pub fn jobs_between(&self, after: JobId, before: JobId, limit: usize) -> Result<Vec<Job>> {
-        self.first_rows("SELECT * FROM jobs WHERE id > ? AND id < ? ORDER BY id", (after, before), read_job, limit)
+        self.first_rows(
+            formatcp!("SELECT {COLUMNS} FROM jobs WHERE id > ? AND id < ? ORDER BY id"),
+            (after, before),
+            read_job,
+            limit,
+        )
     }
 
     pub fn stage_of(&self, id: JobId) -> Result<Option<Stage>> {
@@ -35,33 +54,52 @@ impl Tx<'_> {
     }
 
     pub fn insert_job(&self, job: &Job) -> Result<()> {
-        let (policy, payload) = (&job.policy, job.payload.as_ref());
-        let payload_hash = payload.and_then(|payload| payload.hash).map(u64::cast_signed);
-        #[rustfmt::skip]
-        let values = params![
-            job.id, job.stage, job.lane, job.turn, job.parked_on,
-            job.not_before, job.expires_at, job.caller, job.key, job.fingerprint,
-            job.environment, job.overrides, job.preview, job.has_cooled, job.priority,
-            job.source, encode_needs(&job.needs), job.note, job.finished_at, job.enqueued_at,
-            job.subject, job.label, payload.map(|payload| payload.size), payload.and_then(|payload| payload.file.as_ref()),
-            job.lane_is_fixed, job.has_parents, job.enclosing_job, job.while_paused, policy.timeout, policy.retries,
-            policy.retry_delay, policy.backoff, policy.hold_on_failure, job.details, job.command,
-            payload_hash, job.nice,
-        ];
-        // With OR FAIL SQLite keeps no journal to undo one statement; an error undoes the whole transaction anyway.
-        self.run(
-            "INSERT OR FAIL INTO jobs (
-               id, stage, lane, turn, parked_on,
-               not_before, expires_at, caller, key, fingerprint,
-               environment, overrides, preview, has_cooled, priority,
-               source, needs, note, finished_at, enqueued_at,
-               subject, label, payload_size, payload_file,
-               lane_is_fixed, has_parents, enclosing_job, while_paused, timeout, retries,
-               retry_delay, backoff, hold_on_failure, details, command,
-               payload_hash, nice,
-               attempts, failures, outages
-             ) VALUES (?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?,?, 0,0,0)",
-            values,
+        let payload = job.payload.as_ref();
+        insert!(
+            self,
+            jobs {
+                id: job.id,
+                stage: job.stage,
+                lane: job.lane,
+                turn: job.turn,
+                parked_on: job.parked_on,
+                not_before: job.not_before,
+                expires_at: job.expires_at,
+                caller: job.caller,
+                key: job.key,
+                fingerprint: job.fingerprint,
+                environment: job.environment,
+                overrides: job.overrides,
+                attempts: job.attempts,
+                failures: job.failures,
+                outages: job.outages,
+                preview: job.preview,
+                has_cooled: job.has_cooled,
+                priority: job.priority,
+                source: job.source,
+                needs: encode_needs(&job.needs),
+                note: job.note,
+                started_at: job.started_at,
+                finished_at: job.finished_at,
+                has_parents: job.has_parents,
+                enclosing_job: job.enclosing_job,
+                enqueued_at: job.enqueued_at,
+                subject: job.subject,
+                label: job.label,
+                lane_is_fixed: job.lane_is_fixed,
+                while_paused: job.while_paused,
+                details: job.details,
+                command: job.command,
+                nice: job.nice,
+                payload_size: payload.map(|payload| payload.size),
+                payload_file: payload.and_then(|payload| payload.file.as_ref()),
+                payload_hash: payload.and_then(|payload| payload.hash).map(u64::cast_signed),
+                timeout: job.policy.timeout,
+                retries: job.policy.retries,
+                retry_delay: job.policy.retry_delay,
+                backoff: job.policy.backoff,
+                hold_on_failure: job.policy.hold_on_failure,
+            }
         )?;
         self.account(job, job.stage, job.lane, 1);
         Ok(())
@@ -69,31 +107,63 @@ impl Tx<'_> {
 
     /// Stores what scheduling changes. `was` is the stage and lane that are stored now.
     pub fn update_job(&self, job: &Job, was: (Stage, Lane)) -> Result<()> {
-        #[rustfmt::skip]
-        let values = params![
-            job.id, job.stage, job.lane, job.turn, job.parked_on, job.not_before, job.expires_at, job.caller, job.key,
-            job.fingerprint, job.environment, job.overrides, job.attempts, job.failures, job.outages, job.preview,
-            job.has_cooled, job.priority, job.source, encode_needs(&job.needs), job.note, job.started_at, job.finished_at,
-            job.has_parents, job.enclosing_job,
-        ];
-        self.run(
-            "UPDATE OR FAIL jobs SET stage = ?2, lane = ?3, turn = ?4, parked_on = ?5, not_before = ?6, expires_at = ?7,
-             caller = ?8, key = ?9, fingerprint = ?10, environment = ?11, overrides = ?12, attempts = ?13,
-             failures = ?14, outages = ?15, preview = ?16, has_cooled = ?17, priority = ?18, source = ?19,
-             needs = ?20, note = ?21, started_at = ?22, finished_at = ?23, has_parents = ?24, enclosing_job = ?25 WHERE id = ?1",
-            values,
-        )?;
+        // Only `release_payload` changes the payload.
+        let replace = |loaded: &mut Job| *loaded = Job { payload: loaded.payload.take(), ..job.clone() };
+        if !self.edit_loaded_job(job.id, replace) {
+            self.write_job(job)?;
+        }
         self.account(job, was.0, was.1, -1);
         self.account(job, job.stage, job.lane, 1);
         Ok(())
     }
 
+    pub(super) fn write_job(&self, job: &Job) -> Result<()> {
+        update!(
+            self,
+            jobs {
+                id: job.id,
+                stage: job.stage,
+                lane: job.lane,
+                turn: job.turn,
+                parked_on: job.parked_on,
+                not_before: job.not_before,
+                expires_at: job.expires_at,
+                caller: job.caller,
+                key: job.key,
+                fingerprint: job.fingerprint,
+                environment: job.environment,
+                overrides: job.overrides,
+                attempts: job.attempts,
+                failures: job.failures,
+                outages: job.outages,
+                preview: job.preview,
+                has_cooled: job.has_cooled,
+                priority: job.priority,
+                source: job.source,
+                needs: encode_needs(&job.needs),
+                note: job.note,
+                started_at: job.started_at,
+                finished_at: job.finished_at,
+                has_parents: job.has_parents,
+                enclosing_job: job.enclosing_job,
+            }
+        )?;
+        Ok(())
+    }
+
     /// Turns a parked job into a ready one.
     pub fn wake_job(&self, id: JobId, lane: Lane) -> Result<()> {
-        self.run("UPDATE OR FAIL jobs SET stage = 0 WHERE id = ?", [id])?;
+        if !self.edit_loaded_job(id, |job| job.stage = Stage::Ready) {
+            self.run(formatcp!("UPDATE OR FAIL jobs SET stage = {READY} WHERE id = ?"), [id])?;
+        }
         self.add_to_count(Stage::Parked, lane, -1);
         self.add_to_count(Stage::Ready, lane, 1);
         Ok(())
+    }
+
+    /// Says whether the job is in the working set.
+    fn edit_loaded_job(&self, id: JobId, edit: impl FnOnce(&mut Job)) -> bool {
+        self.working_set.borrow_mut().as_mut().is_some_and(|set| set.edit_job(id, edit))
     }
 
     pub fn delete_job(&self, job: &Job) -> Result<()> {
@@ -135,61 +205,65 @@ impl Tx<'_> {
     }
 
     pub fn expired(&self, now: Time, limit: usize) -> Result<Vec<JobId>> {
-        self.some("SELECT id FROM jobs INDEXED BY expiring WHERE stage < 9 AND expires_at <= ?", [now], limit)
+        self.some(
+            formatcp!("SELECT id FROM jobs INDEXED BY expiring WHERE {IS_PENDING} AND expires_at <= ?"),
+            [now],
+            limit,
+        )
     }
 
     pub fn next_expiry(&self) -> Result<Option<Time>> {
         self.value(
-            "SELECT expires_at FROM jobs INDEXED BY expiring WHERE stage < 9 AND expires_at IS NOT NULL ORDER BY 1",
+            formatcp!("SELECT expires_at FROM jobs INDEXED BY expiring WHERE {IS_PENDING} AND expires_at IS NOT NULL ORDER BY 1"),
             [],
         )
     }
 }
 
 fn read_job(row: &Row<'_>) -> rusqlite::Result<Job> {
-    let file = row.get(27)?;
-    let hash = row.get::<_, Option<i64>>(39)?.map(i64::cast_unsigned);
+    let file = Column::payload_file.of(row)?;
+    let hash = Column::payload_hash.of::<Option<i64>>(row)?.map(i64::cast_unsigned);
     Ok(Job {
-        id: row.get(0)?,
-        stage: row.get(1)?,
-        lane: row.get(2)?,
-        turn: row.get(3)?,
-        parked_on: row.get(4)?,
-        not_before: row.get(5)?,
-        expires_at: row.get(6)?,
-        caller: row.get(7)?,
-        key: row.get(8)?,
-        fingerprint: row.get(9)?,
-        environment: row.get(10)?,
-        overrides: row.get(11)?,
-        attempts: row.get(12)?,
-        failures: row.get(13)?,
-        outages: row.get(14)?,
-        preview: row.get(15)?,
-        has_cooled: row.get(16)?,
-        priority: row.get(17)?,
-        source: row.get(18)?,
-        needs: row.get::<_, Needs>(19)?.0,
-        note: row.get(20)?,
-        started_at: row.get(21)?,
-        finished_at: row.get(22)?,
-        enqueued_at: row.get(23)?,
-        subject: row.get(24)?,
-        label: row.get(25)?,
-        payload: row.get::<_, Option<u64>>(26)?.map(|size| StoredPayload { size, hash, file }),
-        lane_is_fixed: row.get(28)?,
-        has_parents: row.get(29)?,
-        enclosing_job: row.get(30)?,
-        while_paused: row.get(31)?,
+        id: Column::id.of(row)?,
+        stage: Column::stage.of(row)?,
+        lane: Column::lane.of(row)?,
+        turn: Column::turn.of(row)?,
+        parked_on: Column::parked_on.of(row)?,
+        not_before: Column::not_before.of(row)?,
+        expires_at: Column::expires_at.of(row)?,
+        caller: Column::caller.of(row)?,
+        key: Column::key.of(row)?,
+        fingerprint: Column::fingerprint.of(row)?,
+        environment: Column::environment.of(row)?,
+        overrides: Column::overrides.of(row)?,
+        attempts: Column::attempts.of(row)?,
+        failures: Column::failures.of(row)?,
+        outages: Column::outages.of(row)?,
+        preview: Column::preview.of(row)?,
+        has_cooled: Column::has_cooled.of(row)?,
+        priority: Column::priority.of(row)?,
+        source: Column::source.of(row)?,
+        needs: Column::needs.of::<Needs>(row)?.0,
+        note: Column::note.of(row)?,
+        started_at: Column::started_at.of(row)?,
+        finished_at: Column::finished_at.of(row)?,
+        enqueued_at: Column::enqueued_at.of(row)?,
+        subject: Column::subject.of(row)?,
+        label: Column::label.of(row)?,
+        payload: Column::payload_size.of::<Option<u64>>(row)?.map(|size| StoredPayload { size, hash, file }),
+        lane_is_fixed: Column::lane_is_fixed.of(row)?,
+        has_parents: Column::has_parents.of(row)?,
+        enclosing_job: Column::enclosing_job.of(row)?,
+        while_paused: Column::while_paused.of(row)?,
         policy: Policy {
-            timeout: row.get(32)?,
-            retries: row.get(33)?,
-            retry_delay: row.get(34)?,
-            backoff: row.get(35)?,
-            hold_on_failure: row.get(36)?,
+            timeout: Column::timeout.of(row)?,
+            retries: Column::retries.of(row)?,
+            retry_delay: Column::retry_delay.of(row)?,
+            backoff: Column::backoff.of(row)?,
+            hold_on_failure: Column::hold_on_failure.of(row)?,
         },
-        details: row.get(37)?,
-        command: row.get(38)?,
-        nice: row.get(40)?,
+        details: Column::details.of(row)?,
+        command: Column::command.of(row)?,
+        nice: Column::nice.of(row)?,
     })
 }

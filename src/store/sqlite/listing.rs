@@ -1,8 +1,10 @@
 //! Finding jobs by filter, and measuring them.
 
+use const_format::{concatcp, formatcp};
 use rusqlite::named_params;
 use strum::VariantArray;
 
+use super::sql::{CANCELLED, FAILED, IS_FINISHED, IS_PENDING, IS_UNFINISHED, SUCCEEDED};
 use super::transaction::Tx;
 use super::values::framed;
 use crate::model::{Filter, JobId, Lane, Line, Result, Stage, State, Time};
@@ -21,8 +23,8 @@ pub struct Measure {
 
 /// The ids of the jobs that match a filter, among those that are reached in this way.
 macro_rules! matching {
-    ($way:literal) => {
-        concat!(
+    ($way:expr) => {
+        concatcp!(
             "SELECT id FROM jobs ",
             $way,
             " AND :stages >> stage & 1 AND :lanes >> lane & 1
@@ -34,8 +36,8 @@ macro_rules! matching {
 }
 
 macro_rules! measures {
-    ($way:literal) => {
-        concat!(
+    ($way:expr) => {
+        concatcp!(
             "SELECT stage, lane, source, subject, payload_size, enqueued_at, started_at, finished_at FROM jobs ",
             $way
         )
@@ -69,13 +71,17 @@ impl Tx<'_> {
         for state in states {
             let sql = match state {
                 State::Pending | State::Running if filter.source.is_some() => {
-                    matching!("INDEXED BY sourced WHERE stage <= 9 AND source = :source")
+                    matching!(formatcp!("INDEXED BY sourced WHERE {IS_UNFINISHED} AND source = :source"))
                 }
-                State::Pending => matching!("INDEXED BY pending WHERE stage < 9"),
+                State::Pending => matching!(formatcp!("INDEXED BY pending WHERE {IS_PENDING}")),
                 State::Running => matching!("WHERE id IN (SELECT job FROM running)"),
-                State::Failed => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 10"),
-                State::Succeeded => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 11"),
-                State::Cancelled => matching!("INDEXED BY finished WHERE stage > 9 AND stage = 12"),
+                State::Failed => matching!(formatcp!("INDEXED BY finished WHERE {IS_FINISHED} AND stage = {FAILED}")),
+                State::Succeeded => {
+                    matching!(formatcp!("INDEXED BY finished WHERE {IS_FINISHED} AND stage = {SUCCEEDED}"))
+                }
+                State::Cancelled => {
+                    matching!(formatcp!("INDEXED BY finished WHERE {IS_FINISHED} AND stage = {CANCELLED}"))
+                }
             };
             ids.extend(find(sql, usize::MAX)?);
         }
@@ -87,10 +93,12 @@ impl Tx<'_> {
 
     /// Visits every unfinished job, and every job that has finished since then.
     pub fn measure(&self, since: Time, mut visit: impl FnMut(Measure)) -> Result<()> {
-        let sql = concat!(
-            measures!("INDEXED BY pending WHERE stage < 9 UNION ALL "),
+        let sql = concatcp!(
+            measures!(formatcp!("INDEXED BY pending WHERE {IS_PENDING} UNION ALL ")),
             measures!("WHERE id IN (SELECT job FROM running) UNION ALL "),
-            measures!("INDEXED BY finished WHERE stage > 9 AND stage IN (10, 11, 12) AND finished_at >= ?"),
+            measures!(formatcp!(
+                "INDEXED BY finished WHERE {IS_FINISHED} AND stage IN ({FAILED}, {SUCCEEDED}, {CANCELLED}) AND finished_at >= ?"
+            )),
         );
         self.each(
             sql,

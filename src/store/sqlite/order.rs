@@ -1,7 +1,9 @@
 //! Pending jobs in start order, and in the order in which they fall due.
 
+use const_format::formatcp;
 use strum::VariantArray;
 
+use super::sql::{IS_FINISHED, IS_PENDING};
 use super::transaction::Tx;
 use crate::model::{JobId, Lane, Result, Stage, State, Time, Turn};
 
@@ -13,16 +15,28 @@ impl Tx<'_> {
         lanes: &[Lane],
         limit: usize,
     ) -> Result<Vec<Turn>> {
-        let sql = "SELECT turn FROM jobs INDEXED BY pending WHERE stage < 9 AND stage = ? AND lane = ? ORDER BY turn";
+        let sql = formatcp!(
+            "SELECT turn FROM jobs INDEXED BY pending WHERE {IS_PENDING} AND stage = ? AND lane = ? ORDER BY turn"
+        );
         let mut turns = Vec::new();
         for stage in stages {
             for &lane in lanes.iter().filter(|&&lane| self.count(stage, lane) > 0) {
-                turns.extend(self.some::<Turn>(sql, (stage, lane), limit)?);
+                match self.loaded_pending(stage, lane, limit) {
+                    Some(loaded) => turns.extend(loaded),
+                    None => turns.extend(self.some::<Turn>(sql, (stage, lane), limit)?),
+                }
             }
         }
         turns.sort_unstable();
         turns.truncate(limit);
         Ok(turns)
+    }
+
+    fn loaded_pending(&self, stage: Stage, lane: Lane, limit: usize) -> Option<Vec<Turn>> {
+        if stage != Stage::Ready {
+            return None;
+        }
+        self.loaded(|set| Some(set.ready[lane as usize].as_ref()?.first(Turn::ALL, limit)?.into()))
     }
 
     pub fn first_ready(&self, lanes: &[Lane]) -> Result<Option<Turn>> {
@@ -31,7 +45,9 @@ impl Tx<'_> {
 
     /// The first ready job from this turn on.
     pub fn next_ready(&self, lanes: &[Lane], from: Turn) -> Result<Option<Turn>> {
-        let sql = "SELECT turn FROM jobs INDEXED BY pending WHERE stage < 9 AND stage = ? AND lane = ? AND turn >= ? ORDER BY turn";
+        let sql = formatcp!(
+            "SELECT turn FROM jobs INDEXED BY pending WHERE {IS_PENDING} AND stage = ? AND lane = ? AND turn >= ? ORDER BY turn"
+        );
         let mut turns = Vec::new();
         for &lane in lanes.iter().filter(|&&lane| self.count(Stage::Ready, lane) > 0) {
             turns.extend(self.value::<Turn>(sql, (Stage::Ready, lane, from))?);
@@ -41,8 +57,9 @@ impl Tx<'_> {
 
     /// Counts from 1. It costs one index entry for each pending job that is ahead.
     pub fn position(&self, turn: Turn) -> Result<u64> {
-        let sql =
-            "SELECT count(*) FROM jobs INDEXED BY pending WHERE stage < 9 AND stage = ? AND lane = ? AND turn < ?";
+        let sql = formatcp!(
+            "SELECT count(*) FROM jobs INDEXED BY pending WHERE {IS_PENDING} AND stage = ? AND lane = ? AND turn < ?"
+        );
         let mut position = 1;
         for stage in State::Pending.stages() {
             for &lane in Lane::VARIANTS.iter().filter(|&&lane| self.count(stage, lane) > 0) {
@@ -69,7 +86,9 @@ impl Tx<'_> {
     /// The latest jobs to finish in this stage, newest first.
     pub fn last_finished(&self, stage: Stage, limit: usize) -> Result<Vec<JobId>> {
         self.some(
-            "SELECT id FROM jobs INDEXED BY finished WHERE stage > 9 AND stage = ? ORDER BY finished_at DESC",
+            formatcp!(
+                "SELECT id FROM jobs INDEXED BY finished WHERE {IS_FINISHED} AND stage = ? ORDER BY finished_at DESC"
+            ),
             [stage],
             limit,
         )

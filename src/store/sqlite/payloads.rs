@@ -13,6 +13,7 @@ use super::Store;
 use super::tallies::Tally;
 use super::transaction::{Intent, Tx};
 use crate::model::{Error, Firing, IoContext, Job, JobId, Result};
+use crate::store::working_set::Change;
 
 /// A stored payload, ready to be opened outside any transaction.
 pub enum PayloadSource {
@@ -137,18 +138,32 @@ impl Tx<'_> {
                 is_verified: AtomicBool::new(false),
             })));
         }
-        let content = self.value("SELECT content FROM payloads WHERE job = ?", [job.id])?;
-        Ok(content.map(|content| PayloadSource::Inline { content, hash }))
+        Ok(self.inline_payload(job.id)?.map(|content| PayloadSource::Inline { content, hash }))
+    }
+
+    pub(super) fn inline_payload(&self, job: JobId) -> Result<Option<Vec<u8>>> {
+        if let Some(content) = self.loaded(|set| set.payloads.get(&job).cloned()) {
+            return Ok(content);
+        }
+        self.value("SELECT content FROM payloads WHERE job = ?", [job])
     }
 
     /// Lets a finished job's payload go. If it is a file, returns its name, to be deleted after the commit.
     pub fn release_payload(&self, job: &mut Job) -> Result<Option<String>> {
         let Some(payload) = &mut job.payload else { return Ok(None) };
         match payload.file {
-            Some(_) => self.run("UPDATE jobs SET payload_file = NULL WHERE id = ?", [job.id])?,
-            None => self.run("DELETE FROM payloads WHERE job = ?", [job.id])?,
-        };
+            Some(_) => self.change(Change::ForgetPayloadFile(job.id))?,
+            None => self.change(Change::DeleteInlinePayload(job.id))?,
+        }
         Ok(payload.file.take())
+    }
+
+    pub(super) fn clear_payload_file(&self, job: JobId) -> Result<()> {
+        self.run("UPDATE jobs SET payload_file = NULL WHERE id = ?", [job]).map(drop)
+    }
+
+    pub(super) fn delete_inline_payload(&self, job: JobId) -> Result<()> {
+        self.run("DELETE FROM payloads WHERE job = ?", [job]).map(drop)
     }
 
     pub fn is_payload_file_used(&self, name: &str) -> Result<bool> {

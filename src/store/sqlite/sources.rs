@@ -2,34 +2,44 @@
 
 use std::ops::RangeInclusive;
 
+use const_format::formatcp;
 use rusqlite::Row;
 
+use super::sql::IS_UNFINISHED;
 use super::tallies::Tally;
 use super::transaction::Tx;
-use crate::model::{JobId, Result, Turn};
-
-/// The last job to succeed in one source and priority.
-#[derive(Clone)]
-pub struct Success {
-    pub source: String,
-    pub priority: i32,
-    pub job: JobId,
-}
+use crate::model::{JobId, Result, Success, Turn};
+use crate::store::working_set::Change;
 
 impl Tx<'_> {
     /// The first unfinished jobs of this source whose turns are in the range.
     pub fn in_source(&self, source: &str, turns: RangeInclusive<Turn>, limit: usize) -> Result<Vec<Turn>> {
-        let sql = "SELECT turn FROM jobs INDEXED BY sourced WHERE source = ? AND stage <= 9 AND turn BETWEEN ? AND ? ORDER BY turn";
+        if let Some(turns) = self.loaded(|set| Some(set.sources.get(source)?.first(turns.clone(), limit)?.into())) {
+            return Ok(turns);
+        }
+        let sql = formatcp!(
+            "SELECT turn FROM jobs INDEXED BY sourced WHERE source = ? AND {IS_UNFINISHED} AND turn BETWEEN ? AND ? ORDER BY turn"
+        );
         self.some(sql, (source, turns.start(), turns.end()), limit)
     }
 
     /// The unfinished job that comes just before `turn` in this source and priority.
     pub fn predecessor(&self, source: &str, turn: Turn) -> Result<Option<JobId>> {
-        let sql = "SELECT id FROM jobs INDEXED BY sourced WHERE source = ? AND stage <= 9 AND turn > ? AND turn < ? ORDER BY turn DESC";
+        let earlier = turn.priority_start()..=turn.previous();
+        if let Some(last) = self.loaded(|set| Some(set.sources.get(source)?.last(earlier, 1)?.first().copied())) {
+            return Ok(last.map(Turn::job));
+        }
+        let sql = formatcp!(
+            "SELECT id FROM jobs INDEXED BY sourced WHERE source = ? AND {IS_UNFINISHED} AND turn > ? AND turn < ? ORDER BY turn DESC"
+        );
         self.value(sql, (source, turn.priority_start(), turn))
     }
 
     pub fn note_success(&self, source: &str, priority: i32, job: JobId) -> Result<()> {
+        self.change(Change::NoteSuccess(Success { source: source.into(), priority, job }))
+    }
+
+    pub(super) fn write_success(&self, Success { source, priority, job }: &Success) -> Result<()> {
         let sql = "INSERT INTO successes (source, priority, job) VALUES (?, ?, ?)
                    ON CONFLICT DO UPDATE SET job = max(job, excluded.job)";
         self.run(sql, (source, priority, job)).map(drop)

@@ -9,6 +9,7 @@ use super::tallies::{Tallies, Tally};
 use super::{Store, schema};
 use crate::model::{Error, Result};
 use crate::store::files::Files;
+use crate::store::working_set::WorkingSet;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -23,6 +24,7 @@ pub struct Tx<'a> {
     pub(super) store: &'a Store,
     pub(super) tallies: Tallies,
     pub(super) usage: RefCell<Usage>,
+    pub(super) working_set: RefCell<Option<Box<WorkingSet>>>,
     held: RefCell<Vec<(&'static str, CachedStatement<'a>)>>,
     changes_before: u64,
     /// SQLite counts changed rows only, and this changes none.
@@ -33,6 +35,8 @@ pub struct Tx<'a> {
 thread_local! {
     /// The instructions that SQLite has run for this thread.
     pub static STEPS: Cell<i32> = const { Cell::new(0) };
+    /// The calls that this thread has made to the store.
+    pub static CALLS: Cell<u32> = const { Cell::new(0) };
 }
 
 impl Store {
@@ -42,6 +46,7 @@ impl Store {
             store: self,
             tallies: Tallies::default(),
             usage: RefCell::default(),
+            working_set: RefCell::default(),
             held: RefCell::default(),
             changes_before,
             has_shrunk: Cell::new(false),
@@ -85,23 +90,46 @@ impl Tx<'_> {
 
     /// Returns once the commit is on disk, and says whether it erased an environment.
     pub fn commit(self) -> Result<bool> {
-        let erased = self.save_usage()?;
+        self.write_changes()?;
         self.add_to(Tally::Commits, 1);
-        self.save_tallies()?;
-        self.run("COMMIT", [])?;
+        let erased = self.as_one_call(|| {
+            let erased = self.save_usage()?;
+            self.save_tallies()?;
+            self.run("COMMIT", [])?;
+            Ok(erased)
+        })?;
         self.store.last_commit.note(self.commit_count());
         Ok(erased)
+    }
+
+    /// Marks statements of which none depends on another's result, so that a remote store could send them together.
+    pub(super) fn as_one_call<T>(&self, statements: impl FnOnce() -> Result<T>) -> Result<T> {
+        #[cfg(test)]
+        let before = CALLS.get();
+        let result = statements();
+        #[cfg(test)]
+        CALLS.set(CALLS.get().min(before + 1));
+        result
     }
 
     /// Statements stay with the transaction once it has used them, and are found by the address of their text.
     /// The connection's cache hashes that text twice for each use, which is a tenth of the time of a large batch.
     fn with<T>(&self, sql: &'static str, work: impl FnOnce(&mut Statement<'_>) -> Result<T>) -> Result<T> {
+        self.flush()?;
         let mut held = self.held.borrow_mut();
         let found = held.iter().rposition(|(text, _)| std::ptr::eq(*text, sql)).map(|at| held.swap_remove(at).1);
         drop(held);
-        let prepare = || self.store.connection.prepare_cached(sql).map_err(|error| self.store.failure(error));
-        let mut statement = found.map_or_else(prepare, Ok)?;
+        let mut statement = match found {
+            Some(statement) => statement,
+            None => self.store.connection.prepare_cached(sql).map_err(|error| self.store.failure(error))?,
+        };
+        if !statement.readonly() {
+            // The working set would not know of this write.
+            self.working_set.take();
+        }
         let result = work(&mut statement);
+        #[cfg(test)]
+        CALLS.set(CALLS.get() + 1);
         #[cfg(test)]
         STEPS.set(STEPS.get() + statement.reset_status(rusqlite::StatementStatus::VmStep));
         self.held.borrow_mut().push((sql, statement));
@@ -192,6 +220,7 @@ impl Tx<'_> {
 
 impl Drop for Tx<'_> {
     fn drop(&mut self) {
+        self.working_set.take();
         if !self.store.connection.is_autocommit() {
             // If this fails, so does the next `begin`, which reports it.
             let _ = self.run("ROLLBACK", []);

@@ -3,24 +3,29 @@
 use super::transaction::Tx;
 use super::values::Json;
 use crate::model::{JobEvent, JobId, Result, Time, Token};
+use crate::store::working_set::Change;
 
 impl Tx<'_> {
     pub fn add_unreported(&self, event: &JobEvent, reporter: Option<Token>) -> Result<()> {
+        self.change(Change::AddUnreported(event.clone(), reporter))
+    }
+
+    pub(super) fn insert_unreported(&self, event: &JobEvent, reporter: Option<Token>) -> Result<()> {
         let sql = "REPLACE INTO unreported (job, reporter, since, event) VALUES (?, ?, ?, ?)";
         self.run(sql, (event.id, reporter, event.at, Json(event))).map(drop)
     }
 
-    /// Gives `reporter` the first failures that `is_free` picks by their job and their present reporter.
+    /// Gives `reporter` the first failures that `is_left_to_it` picks by their job and their present reporter.
     pub fn take_unreported(
         &self,
         reporter: Token,
         now: Time,
         limit: usize,
-        is_free: impl Fn(JobId, Option<Token>) -> bool,
+        is_left_to_it: impl Fn(JobId, Option<Token>) -> bool,
     ) -> Result<Vec<JobEvent>> {
         let mut jobs = Vec::new();
         let visit = |(job, present)| {
-            if is_free(job, present) {
+            if is_left_to_it(job, present) {
                 jobs.push(job);
             }
             Ok(jobs.len() < limit)
