@@ -108,6 +108,13 @@ impl Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Token(pub(crate) i64);
 
+/// The attempt inside which a padq process was started.
+#[derive(Clone, Copy)]
+pub struct EnclosingAttempt {
+    pub job: JobId,
+    pub attempt: u32,
+}
+
 /// Tells one imported file or task from every other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) [u8; 16]);

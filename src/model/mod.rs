@@ -46,7 +46,7 @@ pub use filter::{Filter, Selection};
 pub use firing::{ClockState, EventSpan, Firing, Skip};
 pub use group::Group;
 pub use handler::Handler;
-pub use id::{JobId, Origin, Token, Turn};
+pub use id::{EnclosingAttempt, JobId, Origin, Token, Turn};
 pub use job::{Job, Preview, StoredPayload};
 pub use lane::Lane;
 pub use line::{Cutoff, Line, Mode, Need, Success};

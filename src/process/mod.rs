@@ -4,6 +4,7 @@
 mod bell;
 mod crash;
 mod diagnosis;
+mod enclosing;
 mod exec;
 mod family;
 mod marks;
@@ -20,6 +21,7 @@ mod writers;
 
 pub use bell::{Bell, Heard};
 pub use crash::crash_point;
+pub use enclosing::enclosing_attempt;
 pub use exec::{Note, Stdio};
 pub use family::Family;
 pub use marks::{MarkId, Marks, lock_holders};

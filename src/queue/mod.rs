@@ -1,9 +1,7 @@
 //! The public API and every rule. No processes, printing or SQL.
 //!
-//! A pending job is *eligible* once it is due, not held, previewed, first of its source and its dependencies have
-//! succeeded (`eligibility`). It then stands in the lines of its padlocks and its source, and is either *ready* or
-//! *parked* on one of them (`lines`). A claim looks only at ready jobs (`claim`), and its check is the one authority
-//! on whether a job may start. Each rule is a method of [`Transaction`]: one transaction, at one instant.
+//! Each rule is a method of `Transaction`, which applies it at one instant, all of it or none. `schedule` is the place
+//! to start reading.
 
 mod control;
 #[cfg(test)]

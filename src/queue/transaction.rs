@@ -24,7 +24,7 @@ pub struct Transaction<'a> {
     pub(super) is_routine: bool,
 }
 
-/// How many `run` callers one commit wakes. Each that starts commits in turn, and so wakes the next.
+/// How many `run` callers one commit wakes. Each that starts commits too, and so wakes the next.
 const CALLERS_WOKEN: usize = 16;
 
 impl Queue {
@@ -36,16 +36,15 @@ impl Queue {
             self.store.set_busy_timeout(settings.busy_timeout);
             self.settings.replace((version, Arc::new(settings)));
         }
-        let (events, garbage, watchers, doubts) = Default::default();
         Ok(Transaction {
             queue: self,
             store,
             settings: self.settings(),
             now: self.now(),
-            events,
-            garbage,
-            watchers,
-            doubts,
+            events: Vec::new(),
+            garbage: Vec::new(),
+            watchers: BTreeSet::new(),
+            doubts: RefCell::default(),
             is_routine: false,
         })
     }

@@ -1,9 +1,8 @@
 //! Jobs of `padq run`, which their callers start themselves.
 
 use super::claim::Claim;
-use super::nesting::EnclosingJob;
 use super::round::Report;
-use crate::model::{Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
+use crate::model::{EnclosingAttempt, Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
 use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
@@ -23,7 +22,7 @@ impl Queue {
         &self,
         spec: JobSpec,
         while_paused: bool,
-        enclosing_job: Option<EnclosingJob>,
+        enclosing: Option<EnclosingAttempt>,
     ) -> Result<(JobId, Caller)> {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
         if matches!(spec.work, Work::Message(_)) {
@@ -38,15 +37,18 @@ impl Queue {
         let mut batch = self.batch()?;
         let mut draft = batch.draft(spec)?;
         // Nobody else will ever run it, so its environment need not reach the disk.
-        (draft.inherited, draft.overrides) = (None, None);
+        draft.inherited = None;
+        draft.overrides = None;
         let job = &mut draft.job;
-        (job.lane, job.lane_is_fixed, job.while_paused) = (Lane::Caller, true, while_paused);
+        job.lane = Lane::Caller;
+        job.lane_is_fixed = true;
+        job.while_paused = while_paused;
         job.caller = Some(self.presence.token());
         batch.push_draft(&draft)?;
 
         let mut caller = Caller::Over;
         let ids = batch.commit_with(|tx, admission, mut draft| {
-            let enclosing_jobs = tx.enclosing_jobs(enclosing_job)?;
+            let enclosing_jobs = tx.enclosing_jobs(enclosing)?;
             tx.nest(&mut draft.job, &enclosing_jobs)?;
             let id = tx.admit(admission, draft)?;
             tx.refuse_deadlock(id, &enclosing_jobs)?;
@@ -82,10 +84,12 @@ impl Queue {
     pub(crate) fn withdraw_own(&self, why: &str) -> Result<Vec<JobId>> {
         let joined: Vec<JobId> = self.joined.take().into_iter().map(|(job, _)| job).collect();
         self.write_if_needed(|tx| {
-            let (me, mut withdrawn) = (self.presence.token(), Vec::new());
+            let me = self.presence.token();
+            let mut withdrawn = Vec::new();
             for &id in tx.store.jobs_of_caller(me)?.iter().chain(&joined).rev() {
                 let Some(mut job) = tx.store.find_job(id)? else { continue };
-                if tx.is_uncalled(&job) || job.caller == Some(me) && !self.presence.others_do(Activity::Joining(id)) {
+                let is_ours_alone = job.caller == Some(me) && !self.presence.others_do(Activity::Joining(id));
+                if is_ours_alone || tx.is_uncalled(&job) {
                     tx.abandon(&mut job, why)?;
                     withdrawn.push(id);
                 }
@@ -129,11 +133,7 @@ impl Transaction<'_> {
             return Ok(Caller::Over);
         };
         self.unnest_if_outlived(&mut job)?;
-        let must_wait = !job.stage.is_eligible()
-            || !job.ignores_pauses() && self.stoppage()?.is_some()
-            || self.obstacle(&job, &job.lines())?.is_some()
-            || self.instance_obstacle(&job)?.is_some();
-        if must_wait {
+        if !job.stage.is_eligible() || self.obstacle(&job)?.is_some() {
             return Ok(Caller::Waiting(self.next_timer(Time::EARLIEST)?));
         }
         let mut running = self.store.running()?;

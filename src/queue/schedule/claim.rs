@@ -1,5 +1,6 @@
 //! Starting jobs.
 
+use super::obstacle::Obstacle;
 use super::round::Claimant;
 use super::task::Task;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
@@ -84,13 +85,16 @@ impl Transaction<'_> {
             let Some(mut job) = next(self, &self.open_lanes(claimant))? else { break };
             if self.is_uncalled(&job) {
                 self.cancel_uncalled(&mut job)?;
-            } else if self.instance_obstacle(&job)?.is_some() {
-                break;
-            } else if let Some(obstacle) = self.obstacle(&job, &job.lines())? {
-                self.park(&mut job, obstacle.line)?;
             } else {
-                claims.started.push(self.start(job, running)?);
-                continue;
+                match self.obstacle(&job)? {
+                    None => {
+                        claims.started.push(self.start(job, running)?);
+                        continue;
+                    }
+                    Some(Obstacle::Line(conflict)) => self.park(&mut job, conflict.line)?,
+                    // These stop every later job too.
+                    Some(Obstacle::Exclusive(_) | Obstacle::Pause(_)) => break,
+                }
             }
             claims.passed_over += 1;
             claims.has_more = claims.passed_over >= PARKED_PER_TRANSACTION;
@@ -131,7 +135,8 @@ impl Transaction<'_> {
 
     /// Turns a job that nothing stands in the way of into a running one, which holds all its lines.
     pub(crate) fn start(&mut self, mut job: Job, running: &mut Vec<Running>) -> Result<Claim> {
-        let (was, wait_list) = ((job.stage, job.lane), job.parked_on.clone());
+        let was = (job.stage, job.lane);
+        let parked_on = job.parked_on.clone();
         let lines = self.leave_lines(&mut job)?;
         self.hold_lines(job.id, &lines)?;
         job.stage = Stage::Running;
@@ -146,18 +151,16 @@ impl Transaction<'_> {
         job.started_at.get_or_insert(self.now);
         self.store.update_job(&job, was)?;
         // From waiter to holder frees nothing, so only its wait list has news.
-        if let Some(wait_list) = wait_list {
-            self.wake(&wait_list)?;
+        if let Some(line) = parked_on {
+            self.wake(&line)?;
         }
 
-        let mut records: Vec<u32> = running.iter().map(|other| other.record).collect();
-        records.sort_unstable();
         let attempt = Running {
             job: job.id,
             attempt: job.attempts,
             lane: job.lane,
             owner: self.queue.presence.token(),
-            record: (0..).zip(records).take_while(|(lowest, record)| lowest == record).count() as u32,
+            record: lowest_free_record(running),
             units: Unit::choose(&job, running),
             boot: current_boot(),
             signals: Some(self.queue.presence.signals_id()),
@@ -205,4 +208,15 @@ impl Transaction<'_> {
         self.events.push(Event::Job(JobEvent { error: Some(why.into()), ..event }));
         Ok(())
     }
+}
+
+/// Records are used again, so that the signals file stays as small as the number of running jobs.
+fn lowest_free_record(running: &[Running]) -> u32 {
+    let mut is_taken = vec![false; running.len()];
+    for attempt in running {
+        if let Some(is_taken) = is_taken.get_mut(attempt.record as usize) {
+            *is_taken = true;
+        }
+    }
+    is_taken.iter().position(|is_taken| !is_taken).unwrap_or(running.len()) as u32
 }

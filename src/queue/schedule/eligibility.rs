@@ -22,7 +22,8 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn predecessor(&self, job: &Job) -> Result<Option<JobId>> {
-        job.source.as_deref().map_or(Ok(None), |source| self.store.predecessor(source, job.turn))
+        let Some(source) = &job.source else { return Ok(None) };
+        self.store.predecessor(source, job.turn)
     }
 
     /// The pause of this job or its source, or the failure that holds its source.
@@ -30,10 +31,11 @@ impl Transaction<'_> {
         if job.ignores_pauses() {
             return Ok(None);
         }
-        match (self.store.find_pause(Scope::Job, "", job.id)?, &job.source) {
-            (None, Some(source)) => Ok(self.store.holds_of_source(source)?.pop()),
-            (hold, _) => Ok(hold),
+        if let Some(pause) = self.store.find_pause(Scope::Job, "", job.id)? {
+            return Ok(Some(pause));
         }
+        let Some(source) = &job.source else { return Ok(None) };
+        Ok(self.store.holds_of_source(source)?.pop())
     }
 
     /// Gives a job that is in no line the stage that the facts call for. The caller stores it.
@@ -69,7 +71,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// The one way in which a job leaves its lines: it steps out, is changed and stored, and those behind it are woken.
+    /// The one way in which a job leaves its lines: it is taken out, is changed and stored, and those behind it are woken.
     pub(crate) fn shift(&mut self, job: &mut Job, change: impl FnOnce(&Self, &mut Job) -> Result<()>) -> Result<()> {
         let was = (job.stage, job.lane);
         let left = self.leave_lines(job)?;
@@ -81,15 +83,15 @@ impl Transaction<'_> {
     /// Settles the first unfinished job from `from` on, in that source and priority.
     pub(crate) fn settle_first(&mut self, source: Option<&str>, from: Turn) -> Result<()> {
         let Some(source) = source else { return Ok(()) };
-        self.store
-            .in_source(source, from..=from.priority_end(), 1)?
-            .pop()
-            .map_or(Ok(()), |turn| self.settle_id(turn.job()))
+        if let Some(first) = self.store.in_source(source, from..=from.priority_end(), 1)?.pop() {
+            self.settle_id(first.job())?;
+        }
+        Ok(())
     }
 
-    /// After this job has taken a place in its source: whoever was first may not be any more.
+    /// A job that has just taken a place in its source may have gone ahead of the one that was first.
     pub(crate) fn settle_successor(&mut self, job: &Job) -> Result<()> {
-        self.settle_first(job.source.as_deref(), Turn(job.turn.0 + 1))
+        self.settle_first(job.source.as_deref(), job.turn.next())
     }
 
     /// Settles the first job of each priority in a source. No other job of it can be eligible.

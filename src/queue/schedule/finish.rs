@@ -29,42 +29,84 @@ impl Transaction<'_> {
     pub(crate) fn finish(&mut self, report: &Report) -> Result<()> {
         let running = self.store.running_attempt(report.job)?;
         let Some(running) = running.filter(|running| running.attempt == report.attempt) else { return Ok(()) };
-        let is_killed = running.stop_requested && report.ending.outcome != Outcome::Succeeded;
-        let mut ending = report.ending.clone();
-        if is_killed && ending.outcome != Outcome::Killed {
-            ending = Ending::killed(ending.exit_code);
-        }
-        let Ending { outcome, exit_code, error, verdict } = ending;
-        let Running { attempt: number, percent, started_at, .. } = running;
-        let attempt = Attempt { number, outcome, exit_code, error, percent, started_at, finished_at: self.now };
-        self.store.end_attempt(report.job, &attempt)?;
-        self.notify(report.job);
-
+        let attempt = self.record_attempt(&running, report.ending.clone())?;
         let mut job = self.store.job(report.job)?;
-        let policy = self.settings.policy_for(&job);
-        let delay = policy.retry_delay.unwrap_or_default();
-        let is_outage = verdict == Verdict::Outage
-            || job.subject.is_some() && (outcome, exit_code) == (Outcome::Exit, Some(OUTAGE));
-        // Only its caller can run a `run` again.
-        let is_final = verdict == Verdict::Final || job.is_run_by_caller() && (is_outage || outcome == Outcome::Lost);
-        let (change, dependents_cancelled) = if outcome == Outcome::Succeeded {
-            (Change::Succeeded, self.succeed(&mut job).map(|()| 0)?)
-        } else if is_killed {
-            (Change::Cancelled, self.abandon(&mut job, attempt.error.as_deref().unwrap_or_default())?.len() - 1)
-        } else if is_outage && !is_final {
-            job.outages += 1;
-            let wait = Backoff::Exponential.wait(delay.max(SHORTEST_OUTAGE_WAIT), job.outages).min(LONGEST_OUTAGE_WAIT);
-            (Change::Deferred, self.try_again(&mut job, &running, Stage::Deferred, wait).map(|()| 0)?)
-        } else if Some(job.failures) < policy.retries && !is_final {
-            (job.failures, job.outages) = (job.failures + 1, 0);
-            job.caller = job.is_run_by_caller().then_some(running.owner);
-            let wait = policy.backoff.unwrap_or_default().wait(delay, job.failures);
-            (Change::Retrying, self.try_again(&mut job, &running, Stage::Retrying, wait).map(|()| 0)?)
-        } else {
-            (Change::Failed, self.fail(&mut job)?)
-        };
+
+        let change = self.what_follows(&job, &running, &attempt, report.ending.verdict);
+        let mut dependents_cancelled = 0;
+        match change {
+            Change::Succeeded => self.succeed(&mut job)?,
+            Change::Deferred => self.wait_out_outage(&mut job, &running)?,
+            Change::Retrying => self.retry(&mut job, &running)?,
+            Change::Cancelled => {
+                let with_dependents = self.abandon(&mut job, attempt.error.as_deref().unwrap_or_default())?;
+                dependents_cancelled = with_dependents.len() - 1;
+            }
+            _ => dependents_cancelled = self.fail(&mut job)?,
+        }
         let event = JobEvent::new(change, &job, self.now, Some(&attempt));
         self.tell(JobEvent { dependents_cancelled: dependents_cancelled as u64, ..event })
+    }
+
+    fn record_attempt(&mut self, running: &Running, mut ending: Ending) -> Result<Attempt> {
+        // However a job fails after it was asked to stop, that request is the cause.
+        if running.stop_requested && !matches!(ending.outcome, Outcome::Succeeded | Outcome::Killed) {
+            ending = Ending::killed(ending.exit_code);
+        }
+        let attempt = Attempt {
+            number: running.attempt,
+            outcome: ending.outcome,
+            exit_code: ending.exit_code,
+            error: ending.error,
+            percent: running.percent,
+            started_at: running.started_at,
+            finished_at: self.now,
+        };
+        self.store.end_attempt(running.job, &attempt)?;
+        self.notify(running.job);
+        Ok(attempt)
+    }
+
+    /// What becomes of a job after this attempt.
+    fn what_follows(&self, job: &Job, running: &Running, attempt: &Attempt, verdict: Verdict) -> Change {
+        if attempt.outcome == Outcome::Succeeded {
+            return Change::Succeeded;
+        }
+        if running.stop_requested {
+            return Change::Cancelled;
+        }
+        if verdict == Verdict::Final {
+            return Change::Failed;
+        }
+        let is_outage = verdict == Verdict::Outage || has_reported_outage(job, attempt);
+        // Only its caller can start a `run` again, and in these cases the caller has left.
+        if job.is_run_by_caller() && (is_outage || attempt.outcome == Outcome::Lost) {
+            return Change::Failed;
+        }
+        if is_outage {
+            return Change::Deferred;
+        }
+        let retries = self.settings.policy_for(job).retries.unwrap_or(0);
+        if job.failures < retries { Change::Retrying } else { Change::Failed }
+    }
+
+    /// An outage uses up no retry.
+    fn wait_out_outage(&mut self, job: &mut Job, ended: &Running) -> Result<()> {
+        job.outages += 1;
+        let delay = self.settings.policy_for(job).retry_delay.unwrap_or_default().max(SHORTEST_OUTAGE_WAIT);
+        let wait = Backoff::Exponential.wait(delay, job.outages).min(LONGEST_OUTAGE_WAIT);
+        self.try_again(job, ended, Stage::Deferred, wait)
+    }
+
+    fn retry(&mut self, job: &mut Job, ended: &Running) -> Result<()> {
+        job.failures += 1;
+        job.outages = 0;
+        if job.is_run_by_caller() {
+            job.caller = Some(ended.owner);
+        }
+        let policy = self.settings.policy_for(job);
+        let wait = policy.backoff.unwrap_or_default().wait(policy.retry_delay.unwrap_or_default(), job.failures);
+        self.try_again(job, ended, Stage::Retrying, wait)
     }
 
     /// The job gives its padlocks back, and keeps its place in its source.
@@ -93,13 +135,16 @@ impl Transaction<'_> {
 
     /// Fails a job for good. Returns how many dependents that cancelled.
     pub(crate) fn fail(&mut self, job: &mut Job) -> Result<usize> {
-        if let Some(source) = job.source.as_ref().filter(|_| self.settings.policy_for(job).hold_on_failure) {
+        if let Some(source) = &job.source
+            && self.settings.policy_for(job).hold_on_failure
+        {
             self.store.add_pause(&Pause::new(Scope::Failure, source, job.id, self.now))?;
             self.settle_source(source)?;
             // That may have moved this very job, if it is failing before its first attempt.
             if job.stage.is_pending() {
-                let Job { stage, parked_on, .. } = self.store.job(job.id)?;
-                (job.stage, job.parked_on) = (stage, parked_on);
+                let stored = self.store.job(job.id)?;
+                job.stage = stored.stage;
+                job.parked_on = stored.parked_on;
             }
         }
         if job.subject.is_some() && self.settings.failure_dir.is_some() {
@@ -122,9 +167,12 @@ impl Transaction<'_> {
                 (job.not_before, job.expires_at) = (None, None);
                 tx.store.remove_pause(Scope::Job, "", job.id)?;
             }
-            let unneeded =
-                if job.is_replayable() { [None, None] } else { [job.environment.take(), job.overrides.take()] };
-            unneeded.into_iter().flatten().try_for_each(|id| tx.store.add_environment_users(id, -1))
+            if !job.is_replayable() {
+                for id in [job.environment.take(), job.overrides.take()].into_iter().flatten() {
+                    tx.store.add_environment_users(id, -1)?;
+                }
+            }
+            Ok(())
         })?;
         self.release_payload(job)?;
         if job.is_firing() && !job.is_replayable() {
@@ -158,4 +206,8 @@ impl Transaction<'_> {
         }
         Ok(())
     }
+}
+
+fn has_reported_outage(job: &Job, attempt: &Attempt) -> bool {
+    job.subject.is_some() && attempt.outcome == Outcome::Exit && attempt.exit_code == Some(OUTAGE)
 }

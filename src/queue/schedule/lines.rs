@@ -1,10 +1,10 @@
 //! Who may take a padlock, and who is woken when that changes.
 //!
-//! An eligible job stands in the line of each thing that it needs. If it must wait it is also parked on the *wait list* of
-//! one of those lines. The invariant is that on every wait list, the first job of each lane is ready if it fits that line.
-//! Whenever a job leaves a line or a wait list, that first job is looked at again, so a wake-up is handed on one job at a
-//! time and no transaction touches a whole line. Wait lists are kept by lane so that a job that its lane's cap holds back
-//! swallows no other lane's wake-up.
+//! An eligible job stands in the line of each thing that it needs. If it must wait it is also parked on the *wait list*
+//! of one of those lines. The invariant is that on every wait list, the first job of each lane is ready if it fits that
+//! line. Whenever a job leaves a line or a wait list, that first job is looked at again, so a wake-up is handed on one
+//! job at a time and no transaction touches a whole line. Wait lists are kept by lane so that a job that its lane's cap
+//! holds back swallows no other lane's wake-up.
 //!
 //! Shared and counted padlocks admit many jobs at once. `counted` and `groups` keep their cost as low as a plain one's.
 
@@ -16,7 +16,7 @@ use crate::model::{Job, JobId, Lane, Line, Mode, Need, Result, Span, Stage, Turn
 use crate::queue::transaction::Transaction;
 
 /// A holder or an earlier waiter that keeps a job from a line.
-pub struct Obstacle {
+pub struct Conflict {
     pub line: Line,
     pub turn: Turn,
 }
@@ -25,17 +25,18 @@ impl Transaction<'_> {
     /// Makes an eligible job ready or parks it. The caller stores it.
     pub(crate) fn line_up(&self, job: &mut Job) -> Result<()> {
         let lines = job.lines();
-        let obstacle = self.obstacle(job, &lines)?;
+        let conflict = self.first_conflict(job, &lines)?;
         let cools = self.settings.lock_cooldown > Span::ZERO && !job.has_cooled && !job.ignores_pauses();
-        if cools && obstacle.as_ref().is_some_and(|obstacle| obstacle.line.padlock_name().is_some()) {
-            (job.stage, job.has_cooled) = (Stage::Cooling, true);
+        if cools && conflict.as_ref().is_some_and(|conflict| conflict.line.padlock_name().is_some()) {
+            job.stage = Stage::Cooling;
+            job.has_cooled = true;
             job.not_before = Some(self.now + self.settings.lock_cooldown);
             return Ok(());
         }
         lines.iter().try_for_each(|need| self.join_line(need, job.turn))?;
-        match obstacle {
-            Some(obstacle) => {
-                let wait_list = self.best_wait_list(job, &lines, obstacle.line)?;
+        match conflict {
+            Some(conflict) => {
+                let wait_list = self.best_wait_list(job, &lines, conflict.line)?;
                 self.put_on_wait_list(job, &lines, wait_list)
             }
             None => self.make_ready(job, &lines),
@@ -43,7 +44,7 @@ impl Transaction<'_> {
     }
 
     /// For a job that fits all its lines. Where a crowd fits with it, only the first of them is ready and the others
-    /// are woken in turn. Otherwise one urgent job, or a lower capacity, could make a claim park them all.
+    /// are woken one by one. Otherwise one urgent job, or a lower capacity, could make a claim park them all.
     fn make_ready(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
         let crowd_lines = self.crowd_lines(lines)?;
         job.stage = Stage::Ready;
@@ -169,10 +170,10 @@ impl Transaction<'_> {
     }
 
     /// The first of the job's lines that it cannot take now.
-    pub(crate) fn obstacle(&self, job: &Job, lines: &[Need]) -> Result<Option<Obstacle>> {
+    pub(crate) fn first_conflict(&self, job: &Job, lines: &[Need]) -> Result<Option<Conflict>> {
         for need in lines {
             if let Some(turn) = self.conflict(&need.line, need.mode, job.turn)? {
-                return Ok(Some(Obstacle { line: need.line.clone(), turn }));
+                return Ok(Some(Conflict { line: need.line.clone(), turn }));
             }
         }
         Ok(None)
@@ -181,30 +182,16 @@ impl Transaction<'_> {
     /// The first holder or earlier waiter on whose account a job with this turn cannot take the line.
     ///
     /// Each earlier waiter counts as if it held its unit already, which is why nobody starves.
-    fn conflict(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
+    pub(super) fn conflict(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
         // A nested `run` ignores all waiters: they may be waiting for the job that it is in.
         let turn = if turn.priority() == Turn::NESTED { Turn::FIRST_WAITER } else { turn };
         let has_unit = mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)?;
         let taker = if has_unit { None } else { self.store.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
-        if mode == Mode::Shared || line.padlock_name().is_none() || taker.is_some_and(Turn::is_holding) {
+        let minds_sharers = mode == Mode::Exclusive && line.padlock_name().is_some();
+        if !minds_sharers || taker.is_some_and(Turn::is_holding) {
             return Ok(taker);
         }
-        Ok(self.store.ahead_in_line(line, Mode::Shared, turn, 1)?.into_iter().chain(taker).min())
-    }
-
-    /// The job on whose account this one cannot take the instance mutex. What stops it stops every later job too.
-    pub(crate) fn instance_obstacle(&self, job: &Job) -> Result<Option<JobId>> {
-        if job.enclosing_job.is_some() {
-            return Ok(None);
-        }
-        let exclusive = self.conflict(&Line::instance(), Mode::Shared, job.turn)?.map(Turn::job);
-        if exclusive.is_some() || !job.is_exclusive() {
-            return Ok(exclusive);
-        }
-        if let Some(running) = self.store.running()?.first() {
-            return Ok(Some(running.job));
-        }
-        // With nothing running, the earliest eligible job fits all its lines, so it is among the ready ones.
-        Ok(self.store.first_ready(Lane::VARIANTS)?.filter(|first| *first < job.turn).map(Turn::job))
+        let sharer = self.store.ahead_in_line(line, Mode::Shared, turn, 1)?.pop();
+        Ok([taker, sharer].into_iter().flatten().min())
     }
 }

@@ -44,6 +44,7 @@ impl Transaction<'_> {
 
     /// For filling so many slots from these lanes.
     pub(super) fn load_for_claims(&self, lanes: &[Lane], slots: usize) -> Result<()> {
+        self.store.load_pauses(slots + SPARE_PAUSES)?;
         let instance = Need::new(Line::instance(), Mode::Exclusive);
         self.store.load_lines(BTreeMap::from([(Line::instance(), self.depth_of(&instance, slots, slots))]))?;
         let ready = self.store.load_ready(lanes, slots)?;

@@ -1,20 +1,34 @@
 //! The rules for when a job may start, and for what follows its end.
+//!
+//! A pending job must pass three tests, in this order:
+//!
+//! 1. It is *eligible* (`eligibility`). Its time has come, its dependencies have succeeded, it is the first of its
+//!    source, neither it nor its source is paused, and its preview is done.
+//! 2. Nothing is in its way (`obstacle`). No holder or earlier waiter has its padlocks or its source (`lines`), no
+//!    exclusive job is ahead of it, and the queue is not paused.
+//! 3. A dispatcher has a slot for it, and its lane is under its cap (`claim`). The job of a `run` needs no slot,
+//!    because its caller starts it (`caller`).
+//!
+//! `reason` puts the test that a job fails into words. `round` is the transaction in which a dispatcher records the
+//! jobs that have ended (`finish`), lets time pass (`timers`, `clocks`) and claims more.
 
 pub mod caller;
 pub mod claim;
 pub mod clocks;
-pub mod counted;
-pub mod eligibility;
-pub mod finish;
-pub mod groups;
-pub mod lines;
+mod counted;
+mod deadlock;
+mod eligibility;
+mod finish;
+mod groups;
+mod lines;
 mod load;
 pub mod nesting;
+mod obstacle;
 pub mod outlook;
 pub mod preview;
 pub mod reason;
 pub mod round;
 pub mod task;
-pub mod timers;
+mod timers;
 pub mod unreported;
 pub mod wanted;

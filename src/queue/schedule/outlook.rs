@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::reason::describe;
 use super::round::Claimant;
 use crate::model::text::counted;
-use crate::model::{JobId, Lane, Result, Running, Span, Stage, Turn};
+use crate::model::{Job, JobId, Lane, Result, Running, Span, Stage, Time, Turn};
 use crate::queue::transaction::Transaction;
 
 #[derive(Debug, Default, PartialEq)]
@@ -18,89 +18,143 @@ pub enum Outlook {
     Blocked(String),
 }
 
+/// A drain stays for a retry that is due within this.
 const RETRY_HORIZON: Span = Span::seconds(60);
 const DUE: [Stage; 4] = [Stage::Ready, Stage::Parked, Stage::Previewing, Stage::Cooling];
+/// How many jobs of each kind are checked for one that waits behind them.
+const CHECKED: usize = 64;
 
 impl Transaction<'_> {
-    pub(crate) fn outlook(&self, claimant: &Claimant<'_>, running: &[Running]) -> Result<Outlook> {
+    pub(super) fn outlook(&self, claimant: &Claimant<'_>, running: &[Running]) -> Result<Outlook> {
         let lanes = claimant.lanes;
-        let running: Vec<&Running> =
-            running.iter().filter(|attempt| !claimant.enclosing_jobs.contains(&attempt.job)).collect();
+        let mut running: Vec<&Running> = running.iter().collect();
+        running.retain(|attempt| !claimant.enclosing_jobs.contains(&attempt.job));
         if running.iter().any(|attempt| lanes.contains(&attempt.lane)) {
             return Ok(Outlook::Stay);
         }
-        let count = |stage| self.store.count_in([stage], lanes);
-        let due = self.store.count_in(DUE, lanes);
-        let retries_soon = self.store.next_due(&[Stage::Retrying])?.is_some_and(|due| due <= self.now + RETRY_HORIZON);
-        let has_retry = retries_soon && count(Stage::Retrying) > 0;
-        let stoppage = self.stoppage()?;
-        if let Some(stoppage) = stoppage.as_ref().filter(|_| due > 0 || has_retry) {
-            return Ok(Outlook::Blocked(describe(stoppage)));
+
+        let has_due_jobs = self.store.count_in(DUE, lanes) > 0;
+        let has_retry = self.store.count_in([Stage::Retrying], lanes) > 0 && self.is_retry_due_soon()?;
+        if (has_due_jobs || has_retry)
+            && let Some(stoppage) = self.stoppage()?
+        {
+            return Ok(Outlook::Blocked(describe(&stoppage)));
         }
-        if has_retry || count(Stage::Previewing) + count(Stage::Cooling) > 0 {
+        if has_retry || self.store.count_in([Stage::Previewing, Stage::Cooling], lanes) > 0 {
             return Ok(Outlook::Stay);
         }
 
         // What is left can only be let through by jobs that others run.
-        let first = self.store.first_ready(Lane::VARIANTS)?;
-        let first = first.map(|turn| self.store.job(turn.job())).transpose()?;
-        let next_starts = stoppage.is_none()
-            && first.as_ref().is_some_and(|job| !lanes.contains(&job.lane) && self.queue.is_served(job.id, job.lane));
-        if due > 0 {
-            return Ok(match first {
-                _ if !running.is_empty() || next_starts => Outlook::Stay,
-                Some(job) if !lanes.contains(&job.lane) => Outlook::Blocked(format!(
-                    "job {} goes first, and no dispatcher claims from its lane, {}",
-                    job.id, job.lane
-                )),
-                _ => Outlook::Blocked("the jobs that are left wait for the job inside which this drain runs".into()),
-            });
+        if has_due_jobs {
+            return self.outlook_for_due_jobs(lanes, &running);
         }
-        if count(Stage::Behind) > 0 {
-            let eligible = self.store.first_pending([Stage::Ready, Stage::Parked], &[Lane::Caller], 64)?;
-            let mut movers: Vec<JobId> =
-                eligible.into_iter().filter(|_| next_starts || !running.is_empty()).map(Turn::job).collect();
-            movers.extend(running.iter().map(|attempt| attempt.job));
-            let resting = [Stage::Cooling].into_iter().chain(retries_soon.then_some(Stage::Retrying));
-            for turn in self.store.first_pending(resting, Lane::VARIANTS, 64)? {
-                let job = self.store.job(turn.job())?;
-                let is_soon = job.stage == Stage::Cooling || job.not_before <= Some(self.now + RETRY_HORIZON);
-                movers.extend(
-                    (is_soon && stoppage.is_none() && self.queue.is_served(job.id, job.lane)).then_some(job.id),
-                );
-            }
-            let others_move = running.iter().any(|attempt| attempt.lane != Lane::Caller)
-                || first.is_some_and(|job| job.lane != Lane::Caller) && next_starts;
-            if others_move || self.has_followers(&movers)? {
-                return Ok(Outlook::Stay);
-            }
+        if self.store.count_in([Stage::Behind], lanes) > 0 && self.will_others_clear_the_way(lanes, &running)? {
+            return Ok(Outlook::Stay);
         }
-        if let Some(turn) = self.store.first_pending([Stage::Held], lanes, 1)?.pop() {
-            let hold = self.hold_on(&self.store.job(turn.job())?)?;
-            return Ok(Outlook::Blocked(hold.as_ref().map(describe).unwrap_or_default()));
+        match self.why_work_is_held(lanes, claimant.horizon)? {
+            Some(reason) => Ok(Outlook::Blocked(reason)),
+            None => Ok(Outlook::Done),
         }
-        if let Some(pause) = self.clock_obstacle(claimant.horizon)? {
-            return Ok(Outlook::Blocked(describe(&pause)));
-        }
-        Ok(match count(Stage::Deferred) {
-            0 => Outlook::Done,
-            deferred => {
-                Outlook::Blocked(format!("{} met an outage and will be tried again later", counted(deferred, "job")))
-            }
-        })
     }
 
-    /// Whether any job waits for one of these to end, as a dependent or in its source.
-    fn has_followers(&self, jobs: &[JobId]) -> Result<bool> {
-        for &id in jobs {
-            let job = self.store.job(id)?;
-            let in_source =
-                job.source.map(|source| self.store.in_source(&source, job.turn..=job.turn.priority_end(), 2));
-            if in_source.transpose()?.is_some_and(|turns| turns.len() > 1) || !self.store.dependents(id, 1)?.is_empty()
-            {
+    fn is_retry_due_soon(&self) -> Result<bool> {
+        Ok(self.store.next_due(&[Stage::Retrying])?.is_some_and(|due| due <= self.now + RETRY_HORIZON))
+    }
+
+    fn outlook_for_due_jobs(&self, lanes: &[Lane], running: &[&Running]) -> Result<Outlook> {
+        if !running.is_empty() {
+            return Ok(Outlook::Stay);
+        }
+        let Some(first) = self.first_job_if_in_other_lane(lanes)? else {
+            return Ok(Outlook::Blocked("the jobs that are left wait for the job inside which this drain runs".into()));
+        };
+        if self.will_another_start(&first)? {
+            return Ok(Outlook::Stay);
+        }
+        let Job { id, lane, .. } = first;
+        Ok(Outlook::Blocked(format!("job {id} goes first, and no dispatcher claims from its lane, {lane}")))
+    }
+
+    /// The first ready job of the whole queue, unless it is in one of these lanes.
+    fn first_job_if_in_other_lane(&self, lanes: &[Lane]) -> Result<Option<Job>> {
+        let Some(turn) = self.store.first_ready(Lane::VARIANTS)? else { return Ok(None) };
+        let job = self.store.job(turn.job())?;
+        Ok(if lanes.contains(&job.lane) { None } else { Some(job) })
+    }
+
+    fn will_another_start(&self, job: &Job) -> Result<bool> {
+        Ok(self.stoppage()?.is_none() && self.queue.is_served(job.id, job.lane))
+    }
+
+    /// Whether others run, or are about to run, a job behind which one in these lanes may be waiting.
+    fn will_others_clear_the_way(&self, lanes: &[Lane], running: &[&Running]) -> Result<bool> {
+        if running.iter().any(|attempt| attempt.lane != Lane::Caller) {
+            return Ok(true);
+        }
+        let mut is_queue_moving = !running.is_empty();
+        if let Some(first) = self.first_job_if_in_other_lane(lanes)?
+            && self.will_another_start(&first)?
+        {
+            if first.lane != Lane::Caller {
+                return Ok(true);
+            }
+            is_queue_moving = true;
+        }
+
+        // A `run` can take hours, so the drain stays for one only if some job does wait behind it.
+        let mut under_way: Vec<JobId> = running.iter().map(|attempt| attempt.job).collect();
+        if is_queue_moving {
+            let callers = self.store.first_pending([Stage::Ready, Stage::Parked], &[Lane::Caller], CHECKED)?;
+            under_way.extend(callers.into_iter().map(Turn::job));
+        }
+        under_way.extend(self.jobs_that_others_retry_soon()?);
+        for job in under_way {
+            if self.has_job_behind_it(job)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    fn jobs_that_others_retry_soon(&self) -> Result<Vec<JobId>> {
+        let mut stages = vec![Stage::Cooling];
+        if self.is_retry_due_soon()? {
+            stages.push(Stage::Retrying);
+        }
+        let mut jobs = Vec::new();
+        for turn in self.store.first_pending(stages, Lane::VARIANTS, CHECKED)? {
+            let job = self.store.job(turn.job())?;
+            let is_soon = job.stage == Stage::Cooling || job.not_before <= Some(self.now + RETRY_HORIZON);
+            if is_soon && self.will_another_start(&job)? {
+                jobs.push(job.id);
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// Whether any job waits for this one to end, as a dependent or in its source.
+    fn has_job_behind_it(&self, id: JobId) -> Result<bool> {
+        if !self.store.dependents(id, 1)?.is_empty() {
+            return Ok(true);
+        }
+        let job = self.store.job(id)?;
+        let Some(source) = &job.source else { return Ok(false) };
+        Ok(!self.store.in_source(source, job.turn.next()..=job.turn.priority_end(), 1)?.is_empty())
+    }
+
+    /// Names a pause, a hold or an outage that leaves work undone.
+    fn why_work_is_held(&self, lanes: &[Lane], horizon: Time) -> Result<Option<String>> {
+        if let Some(turn) = self.store.first_pending([Stage::Held], lanes, 1)?.pop() {
+            let hold = self.hold_on(&self.store.job(turn.job())?)?;
+            return Ok(Some(hold.as_ref().map(describe).unwrap_or_default()));
+        }
+        if let Some(pause) = self.clock_obstacle(horizon)? {
+            return Ok(Some(describe(&pause)));
+        }
+        let deferred = self.store.count_in([Stage::Deferred], lanes);
+        if deferred > 0 {
+            return Ok(Some(format!("{} met an outage and will be tried again later", counted(deferred, "job"))));
+        }
+        Ok(None)
     }
 }

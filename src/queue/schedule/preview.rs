@@ -16,6 +16,20 @@ pub struct PreviewResult {
     pub padlocks: Result<Vec<String>, String>,
 }
 
+impl PreviewResult {
+    /// A name that is not allowed, or too many, makes the preview a failure.
+    fn checked_padlocks(&self, job: &Job) -> Result<&[String], String> {
+        let names = self.padlocks.as_ref()?;
+        for name in names {
+            limits::check_name("padlock name", name).map_err(|error| error.to_string())?;
+        }
+        if names.len() + job.needs.len() > limits::PADLOCKS {
+            return Err(format!("it names more than {} padlocks", limits::PADLOCKS));
+        }
+        Ok(names)
+    }
+}
+
 /// How far previews may run ahead of the earliest that is not done.
 const WINDOW: usize = 64;
 
@@ -25,8 +39,11 @@ impl Transaction<'_> {
         let Some(subject) = &job.subject else { return Ok(()) };
         let handler = self.settings.handler_for(subject);
         job.needs.retain(|need| !need.derived);
-        job.preview = handler.and_then(|handler| handler.preview.as_ref()).map(|_| Preview::Wanted { failures: 0 });
+        job.preview = None;
         let Some(handler) = handler else { return Ok(()) };
+        if handler.preview.is_some() {
+            job.preview = Some(Preview::Wanted { failures: 0 });
+        }
         let payload = self.store.payload(job)?.unwrap_or(PayloadSource::of_bytes(Vec::new()));
         // If the payload is damaged or does not fit the handler, that fails the job when it is started.
         match payload.open_unverified().and_then(|file| handler.needs(&handler.fields(file)?)) {
@@ -54,20 +71,14 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn record_preview(&mut self, result: &PreviewResult) -> Result<()> {
-        let job = self.store.find_job(result.job)?.filter(|job| job.stage.is_pending());
-        let Some(mut job) = job.filter(|_| result.version == self.store.tally(Tally::SettingsVersion)) else {
+        if result.version != self.store.tally(Tally::SettingsVersion) {
+            return Ok(());
+        }
+        let Some(mut job) = self.store.find_job(result.job)?.filter(|job| job.stage.is_pending()) else {
             return Ok(());
         };
         let Some(Preview::Wanted { failures }) = job.preview else { return Ok(()) };
-        let padlocks = result.padlocks.clone().and_then(|names| {
-            names
-                .iter()
-                .try_for_each(|name| limits::check_name("padlock name", name))
-                .map_err(|error| error.to_string())?;
-            let is_within_limit = names.len() + job.needs.len() <= limits::PADLOCKS;
-            is_within_limit.then_some(names).ok_or(format!("it names more than {} padlocks", limits::PADLOCKS))
-        });
-        match padlocks {
+        match result.checked_padlocks(&job) {
             Ok(names) => {
                 job.needs.extend(names.iter().map(|name| Need {
                     line: Line::padlock(name),

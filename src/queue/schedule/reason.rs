@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage};
+use super::lines::Conflict;
+use super::obstacle::Obstacle;
+use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage, Time};
 use crate::queue::transaction::Transaction;
 use crate::queue::upkeep::orphans::describe_doubt;
 
@@ -38,58 +40,77 @@ pub struct Reason {
     pub text: String,
 }
 
+impl Reason {
+    fn new(kind: WaitingFor, text: String) -> Self {
+        Self { kind, text }
+    }
+}
+
 impl Transaction<'_> {
     /// This goes by the facts and not by the stage, which is stale while no dispatcher moves it on.
     pub(crate) fn reason(&self, job: &Job) -> Result<Reason> {
-        let (kind, text) = match self.reason_outside_lines(job)? {
+        let mut reason = match self.why_not_eligible(job)? {
             Some(reason) => reason,
-            None => self.reason_in_lines(job)?,
+            None => match self.obstacle(job)? {
+                Some(obstacle) => self.describe_obstacle(job, obstacle)?,
+                None => Reason::new(WaitingFor::Slot, self.why_no_slot(job)),
+            },
         };
-        let remark = match job.expires_at {
-            _ if self.is_uncalled(job) => "; its caller has ended, so it will be cancelled",
-            Some(expiry) if expiry <= self.now => "; it has expired, so it will be cancelled",
-            _ if job.is_run_by_caller() && self.waits_for_dispatcher(job)? => {
-                "; no dispatcher is live, so run `padq drain`, or add --drain to this `padq run`"
-            }
-            _ => "",
-        };
-        Ok(Reason { kind, text: text + remark })
+        if self.is_uncalled(job) {
+            reason.text += "; its caller has ended, so it will be cancelled";
+        } else if job.expires_at.is_some_and(|expiry| expiry <= self.now) {
+            reason.text += "; it has expired, so it will be cancelled";
+        } else if job.is_run_by_caller() && self.waits_for_dispatcher(job)? {
+            reason.text += "; no dispatcher is live, so run `padq drain`, or add --drain to this `padq run`";
+        }
+        Ok(reason)
     }
 
-    fn reason_outside_lines(&self, job: &Job) -> Result<Option<(WaitingFor, String)>> {
+    fn why_not_eligible(&self, job: &Job) -> Result<Option<Reason>> {
         if let Some(hold) = self.hold_on(job)?.filter(|hold| hold.is_active(self.now)) {
             let kind = if hold.scope == Scope::Failure { WaitingFor::Source } else { WaitingFor::Pause };
-            return Ok(Some((kind, describe(&hold))));
+            return Ok(Some(Reason::new(kind, describe(&hold))));
         }
         if let Some(due) = job.not_before.filter(|due| *due > self.now) {
-            let left = (due - self.now).brief();
-            return Ok(Some(match job.stage {
-                Stage::Retrying => (WaitingFor::Retry, format!("waiting {left} for retry {}", job.failures)),
-                Stage::Deferred => (WaitingFor::Retry, format!("waiting {left} to try again after an outage")),
-                Stage::Cooling => (WaitingFor::Lock, format!("cooling down for {left} after finding a padlock busy")),
-                _ => (WaitingFor::Time, format!("waiting until {} ({left} from now)", due.local())),
-            }));
+            return Ok(Some(self.describe_delay(job, due)));
         }
         if let Some(parent) = self.unmet_parent(job)? {
             let text = format!("waiting for job {parent}, on which it depends{}", self.doubt_remark(parent)?);
-            return Ok(Some((WaitingFor::Dependency, text)));
+            return Ok(Some(Reason::new(WaitingFor::Dependency, text)));
         }
-        if let (Some(earlier), Some(source)) = (self.predecessor(job)?, &job.source) {
-            let first =
-                self.store.in_source(source, job.turn.priority_start()..=job.turn, 1)?.pop().map(|turn| turn.job());
-            let first = first
-                .filter(|first| *first != earlier)
-                .map(|first| format!("; job {first} is first"))
-                .unwrap_or_default();
-            return Ok(Some((
-                WaitingFor::Source,
-                format!("waiting for source {source} (behind job {earlier}{first}){}", self.doubt_remark(earlier)?),
-            )));
+        if let Some(source) = &job.source
+            && let Some(earlier) = self.predecessor(job)?
+        {
+            return self.describe_place_in_source(job, source, earlier).map(Some);
         }
-        Ok(job.preview.map(|preview| match preview {
-            Preview::Wanted { .. } => (WaitingFor::Preview, "waiting for its preview".into()),
-            Preview::Done => (WaitingFor::Preview, "waiting for the preview of an earlier job".into()),
-        }))
+        let text = match job.preview {
+            Some(Preview::Wanted { .. }) => "waiting for its preview",
+            Some(Preview::Done) => "waiting for the preview of an earlier job",
+            None => return Ok(None),
+        };
+        Ok(Some(Reason::new(WaitingFor::Preview, text.into())))
+    }
+
+    fn describe_delay(&self, job: &Job, due: Time) -> Reason {
+        let left = (due - self.now).brief();
+        let (kind, text) = match job.stage {
+            Stage::Retrying => (WaitingFor::Retry, format!("waiting {left} for retry {}", job.failures)),
+            Stage::Deferred => (WaitingFor::Retry, format!("waiting {left} to try again after an outage")),
+            Stage::Cooling => (WaitingFor::Lock, format!("cooling down for {left} after finding a padlock busy")),
+            _ => (WaitingFor::Time, format!("waiting until {} ({left} from now)", due.local())),
+        };
+        Reason::new(kind, text)
+    }
+
+    fn describe_place_in_source(&self, job: &Job, source: &str, earlier: JobId) -> Result<Reason> {
+        let mut place = format!("behind job {earlier}");
+        if let Some(first) = self.store.in_source(source, job.turn.priority_start()..=job.turn, 1)?.pop()
+            && first.job() != earlier
+        {
+            place += &format!("; job {} is first", first.job());
+        }
+        let text = format!("waiting for source {source} ({place}){}", self.doubt_remark(earlier)?);
+        Ok(Reason::new(WaitingFor::Source, text))
     }
 
     /// What to add about a job that is waited for, if that may have ended without padq being able to tell.
@@ -101,34 +122,39 @@ impl Transaction<'_> {
         Ok(doubt.map(|doubt| format!("; {}", describe_doubt(job, doubt))).unwrap_or_default())
     }
 
-    fn reason_in_lines(&self, job: &Job) -> Result<(WaitingFor, String)> {
-        if let Some(obstacle) = self.obstacle(job, &job.lines())?.filter(|obstacle| !obstacle.line.is_instance()) {
-            let kind = if obstacle.line.padlock_name().is_some() { WaitingFor::Lock } else { WaitingFor::Source };
-            let relation = if obstacle.turn.is_holding() { "held by" } else { "behind" };
-            let (line, other) = (&obstacle.line, obstacle.turn.job());
-            return Ok((kind, format!("waiting for {line} ({relation} job {other}){}", self.doubt_remark(other)?)));
-        }
-        if let Some(other) = self.instance_obstacle(job)? {
-            let text = if job.is_exclusive() {
-                format!("waiting to run alone (after job {other})")
-            } else {
-                format!("waiting for exclusive job {other}")
-            };
-            return Ok((WaitingFor::Exclusive, text + &self.doubt_remark(other)?));
-        }
-        if let Some(stoppage) = self.stoppage()?.filter(|_| !job.ignores_pauses()) {
-            let kind = if stoppage.scope == Scope::Window { WaitingFor::Window } else { WaitingFor::Pause };
-            return Ok((kind, describe(&stoppage)));
-        }
-        let text = match job.lane {
-            Lane::Caller => "waiting for its caller to start it".into(),
-            lane if self.is_lane_full(lane) => format!("waiting for a slot (lane {lane} is at its cap)"),
-            lane if !self.queue.is_served(job.id, lane) => {
-                "waiting for a slot (no dispatcher is live; run `padq drain`)".into()
+    fn describe_obstacle(&self, job: &Job, obstacle: Obstacle) -> Result<Reason> {
+        match obstacle {
+            Obstacle::Line(Conflict { line, turn }) => {
+                let kind = if line.padlock_name().is_some() { WaitingFor::Lock } else { WaitingFor::Source };
+                let relation = if turn.is_holding() { "held by" } else { "behind" };
+                let text = format!("waiting for {line} ({relation} job {})", turn.job());
+                Ok(Reason::new(kind, text + &self.doubt_remark(turn.job())?))
             }
-            _ => format!("waiting for a slot ({} in use)", self.store.count_in([Stage::Running], &Lane::DISPATCHED)),
-        };
-        Ok((WaitingFor::Slot, text))
+            Obstacle::Exclusive(other) => {
+                let text = if job.is_exclusive() {
+                    format!("waiting to run alone (after job {other})")
+                } else {
+                    format!("waiting for exclusive job {other}")
+                };
+                Ok(Reason::new(WaitingFor::Exclusive, text + &self.doubt_remark(other)?))
+            }
+            Obstacle::Pause(pause) => {
+                let kind = if pause.scope == Scope::Window { WaitingFor::Window } else { WaitingFor::Pause };
+                Ok(Reason::new(kind, describe(&pause)))
+            }
+        }
+    }
+
+    fn why_no_slot(&self, job: &Job) -> String {
+        if job.is_run_by_caller() {
+            "waiting for its caller to start it".into()
+        } else if self.is_lane_full(job.lane) {
+            format!("waiting for a slot (lane {} is at its cap)", job.lane)
+        } else if !self.queue.is_served(job.id, job.lane) {
+            "waiting for a slot (no dispatcher is live; run `padq drain`)".into()
+        } else {
+            format!("waiting for a slot ({} in use)", self.store.count_in([Stage::Running], &Lane::DISPATCHED))
+        }
     }
 }
 

@@ -35,9 +35,9 @@ pub struct Claimant<'a> {
     pub wanted: Option<&'a RefCell<Wanted>>,
     /// The previews that it has under way.
     pub previewing: &'a [JobId],
-    /// The running jobs that it cannot wait for: those inside which it runs, and those that may have ended unseen.
+    /// The running jobs that it must not wait for. It was started by one of them, or they may have ended unseen.
     pub enclosing_jobs: &'a [JobId],
-    /// It takes on only the quanta that have ended, and the jobs whose outage wait has, by this.
+    /// It handles only the quanta and the outage waits that have ended by this time.
     pub horizon: Time,
 }
 
@@ -59,6 +59,10 @@ pub struct Round {
     /// The jobs of its lanes that are unfinished and not put off to later.
     pub left: u64,
 }
+
+/// The unfinished jobs that are not put off to later.
+const EXPECTED_SOON: [Stage; 7] =
+    [Stage::Ready, Stage::Parked, Stage::Previewing, Stage::Behind, Stage::Retrying, Stage::Cooling, Stage::Running];
 
 impl Queue {
     pub(crate) fn round(
@@ -94,7 +98,8 @@ impl Queue {
             self.shown_limit.set(0);
             self.show_limit(limit)?;
             self.presence.share(Activity::Dispatching(self.presence.token()))?;
-            self.show_lanes(lanes).map(|()| true)
+            self.show_lanes(lanes)?;
+            Ok(true)
         };
         // The write lock settles which of two that start together is first.
         if unless_running { self.write(|_| begin()) } else { begin() }
@@ -102,12 +107,13 @@ impl Queue {
 
     pub(crate) fn show_lanes(&self, lanes: &[Lane]) -> Result<()> {
         self.presence.give_up(Activity::Resting(self.presence.token()));
-        let all = Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)).then_some(Activity::ClaimingAll);
-        lanes
-            .iter()
-            .map(|&lane| Activity::Claiming(lane))
-            .chain(all)
-            .try_for_each(|activity| self.presence.share(activity))
+        for &lane in lanes {
+            self.presence.share(Activity::Claiming(lane))?;
+        }
+        if Lane::DISPATCHED.iter().all(|lane| lanes.contains(lane)) {
+            self.presence.share(Activity::ClaimingAll)?;
+        }
+        Ok(())
     }
 
     /// Lets others see this dispatcher's limit, which may follow the configuration.
@@ -124,61 +130,76 @@ impl Queue {
 impl Transaction<'_> {
     fn round(&mut self, reports: &[Report], previews: &[PreviewResult], claimant: &Claimant<'_>) -> Result<Round> {
         self.finish_all(reports)?;
-        previews.iter().try_for_each(|result| self.record_preview(result))?;
-        let mut round = Round::default();
-        let mut has_more = !self.catch_up(claimant.horizon)?;
+        for result in previews {
+            self.record_preview(result)?;
+        }
+        let is_caught_up = self.catch_up(claimant.horizon)?;
         self.release_previewed()?;
 
+        let mut round = Round::default();
         let mut running = self.store.running()?;
-        let has_failed = claimant.fail_fast && self.events.iter().any(Event::is_failure);
-        if claimant.most > 0 && !has_more && !has_failed && self.stoppage()?.is_none() {
+        let mut has_more = !is_caught_up;
+        if is_caught_up && self.may_claim(claimant)? {
+            // A clock's rules would get the environment of the waiter for which this dispatcher works.
             if claimant.wanted.is_none() {
                 round.next_timer = self.advance_clocks(claimant.horizon)?;
             }
             let claims = self.claim(claimant, &mut running)?;
-            (round.claims, has_more) = (claims.started, claims.has_more);
-            round.may_preview = self.store.has(Stage::Previewing) && self.queue.presence.take(Activity::Previewing);
-            if round.may_preview {
-                let limit = self.settings.slots(claimant.limit) as usize;
-                let most = limit.saturating_sub(claimant.previewing.len());
-                let room = claimant.room.saturating_sub(round.claims.len());
-                round.previews = self.wanted_previews(claimant, most.min(room))?;
-            }
+            round.claims = claims.started;
+            has_more = claims.has_more;
+            self.hand_out_previews(claimant, &mut round)?;
         }
 
-        let me = self.queue.presence.token();
-        let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
-        self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
-        round.to_stop = self.to_stop(&running, claimant.previewing)?;
-        round.next_timer = if has_more {
-            Some(self.now)
-        } else {
-            self.next_timer(claimant.horizon)?.into_iter().chain(round.next_timer).min()
-        };
-        round.must_poll = running.iter().any(|attempt| attempt.owner != me)
-            || self.store.has(Stage::Parked)
-            || self.store.has(Stage::Ready);
-        round.has_ready = self.store.count_in([Stage::Ready], claimant.lanes) > 0;
-        round.owes_copies = self.store.tally(Tally::Copies) > 0;
-        let expected = [
-            Stage::Ready,
-            Stage::Parked,
-            Stage::Previewing,
-            Stage::Behind,
-            Stage::Retrying,
-            Stage::Cooling,
-            Stage::Running,
-        ];
-        round.left = self.store.count_in(expected, claimant.lanes);
-        if !has_more && running.iter().all(|attempt| attempt.owner != me) {
+        self.describe_queue(claimant, &running, &mut round)?;
+        if has_more {
+            round.next_timer = Some(self.now);
+            return Ok(round);
+        }
+        round.next_timer = [round.next_timer, self.next_timer(claimant.horizon)?].into_iter().flatten().min();
+        if !running.iter().any(|attempt| self.is_own(attempt)) {
             round.outlook = self.outlook(claimant, &running)?;
         }
         Ok(round)
     }
 
+    fn may_claim(&self, claimant: &Claimant<'_>) -> Result<bool> {
+        if claimant.fail_fast && self.events.iter().any(Event::is_failure) {
+            return Ok(false);
+        }
+        Ok(claimant.most > 0 && self.stoppage()?.is_none())
+    }
+
+    fn hand_out_previews(&self, claimant: &Claimant<'_>, round: &mut Round) -> Result<()> {
+        round.may_preview = self.store.has(Stage::Previewing) && self.queue.presence.take(Activity::Previewing);
+        if round.may_preview {
+            let limit = self.settings.slots(claimant.limit) as usize;
+            let under_limit = limit.saturating_sub(claimant.previewing.len());
+            let room = claimant.room.saturating_sub(round.claims.len());
+            round.previews = self.wanted_previews(claimant, under_limit.min(room))?;
+        }
+        Ok(())
+    }
+
+    /// Fills in what the dispatcher needs to know of the queue after its claims.
+    fn describe_queue(&mut self, claimant: &Claimant<'_>, running: &[Running], round: &mut Round) -> Result<()> {
+        let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
+        self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
+
+        let others_run_jobs = running.iter().any(|attempt| !self.is_own(attempt));
+        round.must_poll = others_run_jobs || self.store.has(Stage::Parked) || self.store.has(Stage::Ready);
+        round.to_stop = self.to_stop(running, claimant.previewing)?;
+        round.has_ready = self.store.count_in([Stage::Ready], claimant.lanes) > 0;
+        round.owes_copies = self.store.tally(Tally::Copies) > 0;
+        round.left = self.store.count_in(EXPECTED_SOON, claimant.lanes);
+        Ok(())
+    }
+
+    fn is_own(&self, attempt: &Running) -> bool {
+        attempt.owner == self.queue.presence.token()
+    }
+
     fn to_stop(&self, running: &[Running], previewing: &[JobId]) -> Result<Vec<JobId>> {
-        let me = self.queue.presence.token();
-        let requested = running.iter().filter(|attempt| attempt.owner == me && attempt.stop_requested);
+        let requested = running.iter().filter(|attempt| self.is_own(attempt) && attempt.stop_requested);
         let mut jobs: Vec<JobId> = requested.map(|attempt| attempt.job).collect();
         for &job in previewing {
             if !self.store.stage_of(job)?.is_some_and(Stage::is_pending) {

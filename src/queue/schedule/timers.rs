@@ -45,14 +45,8 @@ impl Transaction<'_> {
     pub(crate) fn next_timer(&self, horizon: Time) -> Result<Option<Time>> {
         let pause = self.store.ending_pauses(Time::NEVER, 1)?.pop().and_then(|pause| pause.ends_at);
         let deferred = self.store.next_due(&[Stage::Deferred])?.filter(|due| *due <= horizon);
-        Ok([
-            self.store.next_due(&[Stage::Delayed, Stage::Retrying, Stage::Cooling])?,
-            deferred,
-            self.store.next_expiry()?,
-            pause,
-        ]
-        .into_iter()
-        .flatten()
-        .min())
+        let delayed = self.store.next_due(&[Stage::Delayed, Stage::Retrying, Stage::Cooling])?;
+        let expiry = self.store.next_expiry()?;
+        Ok([pause, deferred, delayed, expiry].into_iter().flatten().min())
     }
 }

@@ -1,7 +1,14 @@
 //! Every failure is reported by a drain, or by a waiter for that job.
 //!
-//! Any padq process may come across a failure and record it. So each is stored as unreported in the same transaction,
-//! and forgotten once it has been shown. One that a live drain is to show is marked as that drain's.
+//! Any padq process may come across a failure, so the steps are these:
+//!
+//! 1. The transaction that records a failure also stores it as *unreported*. If a drain records it, that drain is
+//!    named as its *reporter*.
+//! 2. Each drain takes over the unreported failures that have no live reporter and no waiter.
+//! 3. A drain shows the failures of which it is the reporter, and then has them forgotten: see [`Receipts`]. A waiter
+//!    does the same for its own jobs.
+//!
+//! So a process that dies in between leaves a failure to be shown twice, and never leaves it unshown.
 
 use std::time::{Duration, Instant};
 

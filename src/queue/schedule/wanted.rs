@@ -2,6 +2,10 @@
 //!
 //! That dispatcher has its waiter's environment. A command brings its own, but other people's messages and clock rules
 //! would get the waiter's, secrets included, so they are left to an ordinary drain.
+//!
+//! It starts from the waiter's jobs. While it has a free slot, it *explores*: it asks what is in the way of each job
+//! that it wants, and then wants those jobs too. What is in the way changes, so each round looks again at the first
+//! few jobs that it wants, and at a few of the others.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +22,7 @@ pub struct Wanted {
     /// Jobs that were found, and of which it is not known yet what is in their own way.
     unexplored: Vec<JobId>,
     /// Besides the first open jobs, each round looks at the next few from here on.
-    next_explored: JobId,
+    revisit_from: JobId,
     has_warned: bool,
 }
 
@@ -30,7 +34,7 @@ pub(crate) struct Explored {
     pub has_more: bool,
 }
 
-const EXPLORED_IN_TURN: usize = 32;
+const REVISITED_PER_ROUND: usize = 32;
 const EXPLORED_PER_TRANSACTION: usize = 2000;
 /// How many runs of unrelated ready jobs a claim skips. Jobs behind more than that are found by exploring.
 const RUNS_SKIPPED: usize = 64;
@@ -39,7 +43,7 @@ impl Wanted {
     pub fn new(mut own: Vec<JobId>) -> Self {
         own.sort_unstable();
         let open = own.iter().copied().collect();
-        Self { own, open, unexplored: Vec::new(), next_explored: JobId(0), has_warned: false }
+        Self { own, open, unexplored: Vec::new(), revisit_from: JobId(0), has_warned: false }
     }
 
     pub(crate) fn is_own(&self, job: JobId) -> bool {
@@ -60,9 +64,9 @@ impl Wanted {
     }
 
     /// The next jobs to look at again, apart from the first ones.
-    fn next_in_turn(&mut self) -> Vec<JobId> {
-        let next: Vec<JobId> = self.open.range(self.next_explored..).take(EXPLORED_IN_TURN).copied().collect();
-        self.next_explored = next.last().map_or(JobId(0), |last| JobId(last.0 + 1));
+    fn next_to_revisit(&mut self) -> Vec<JobId> {
+        let next: Vec<JobId> = self.open.range(self.revisit_from..).take(REVISITED_PER_ROUND).copied().collect();
+        self.revisit_from = next.last().map_or(JobId(0), |last| JobId(last.0 + 1));
         next
     }
 }
@@ -102,7 +106,7 @@ impl Transaction<'_> {
             needed.into_iter().for_each(|child| wanted.add(child));
         }
         let mut jobs = self.first_open_pending(wanted)?;
-        jobs.extend(wanted.next_in_turn());
+        jobs.extend(wanted.next_to_revisit());
         let mut explored = Explored::default();
         for _ in 0..EXPLORED_PER_TRANSACTION {
             let Some(id) = jobs.pop().or_else(|| wanted.unexplored.pop()) else { break };
@@ -130,14 +134,15 @@ impl Transaction<'_> {
 
     /// This also forgets the finished jobs that it passes.
     fn first_open_pending(&self, wanted: &mut Wanted) -> Result<Vec<JobId>> {
-        let (mut pending, mut finished) = (Vec::new(), Vec::new());
+        let mut pending = Vec::new();
+        let mut finished = Vec::new();
         for &id in &wanted.open {
             match self.store.stage_of(id)? {
                 Some(Stage::Running) => {}
                 Some(stage) if stage.is_pending() => pending.push(id),
                 _ => finished.push(id),
             }
-            if pending.len() == EXPLORED_IN_TURN {
+            if pending.len() == REVISITED_PER_ROUND {
                 break;
             }
         }
@@ -150,13 +155,13 @@ impl Transaction<'_> {
     /// Some of the jobs that must start or end before this one can start.
     pub(crate) fn in_way_of(&self, job: &Job) -> Result<Vec<JobId>> {
         let mut blockers = Vec::new();
-        for (enough, others) in self.awaited(job)? {
-            if others.len() >= enough {
-                blockers.extend(others);
+        for awaited in self.awaited(job)? {
+            if awaited.jobs.len() >= awaited.enough {
+                blockers.extend(awaited.jobs);
             }
         }
         if job.stage.is_eligible() {
-            blockers.extend(self.obstacle(job, &job.lines())?.map(|obstacle| obstacle.turn.job()));
+            blockers.extend(self.first_conflict(job, &job.lines())?.map(|conflict| conflict.turn.job()));
             blockers.extend(self.instance_obstacle(job)?);
         }
         if job.stage == Stage::Previewing && job.preview == Some(Preview::Done) {

@@ -95,7 +95,7 @@ impl Transaction<'_> {
         };
         let is_first =
             self.store.next_waiter(&wait_list.line, job.lane as u8)?.is_some_and(|(_, first, _)| first == job.turn);
-        let fits = is_first && self.obstacle(job, std::slice::from_ref(wait_list))?.is_none();
+        let fits = is_first && self.first_conflict(job, std::slice::from_ref(wait_list))?.is_none();
         Ok(fits.then_some("could take its padlock but was not woken"))
     }
 

@@ -112,8 +112,9 @@ impl Tx<'_> {
         }
         for &(tally, what, sql) in RECOUNTS {
             let (kept, found) = (self.tally(tally), self.value::<i64>(sql, [])?.unwrap_or(0));
-            findings
-                .extend((kept != found).then(|| format!("the kept total of {what} is {kept}, but there are {found}")));
+            if kept != found {
+                findings.push(format!("the kept total of {what} is {kept}, but there are {found}"));
+            }
         }
         let counts: Vec<(Stage, Lane, u64)> =
             self.all("SELECT stage, lane, count(*) FROM jobs GROUP BY 1, 2", [], |row| row.try_into())?;
@@ -122,9 +123,11 @@ impl Tx<'_> {
         {
             let found = counts.iter().find(|count| (count.0, count.1) == (stage, lane)).map_or(0, |count| count.2);
             let kept = self.count(stage, lane);
-            findings.extend((kept != found).then(|| {
-                format!("the kept count of {} jobs in lane {lane} is {kept}, but there are {found}", stage.state())
-            }));
+            if kept != found {
+                let state = stage.state();
+                findings
+                    .push(format!("the kept count of {state} jobs in lane {lane} is {kept}, but there are {found}"));
+            }
         }
         if self.value(MISCOUNTED_ENVIRONMENTS, [])? != Some(0) {
             findings.push("an environment is kept for the wrong number of jobs".into());
@@ -182,7 +185,7 @@ impl Tx<'_> {
             return Ok(Some("is in a group of waiters to which it does not belong"));
         }
         let has_leader = self.leader(group, job.lane)?.is_some_and(|leader| leader < job.turn);
-        Ok((!has_leader).then_some("is in a group of waiters that no earlier job leads"))
+        Ok(if has_leader { None } else { Some("is in a group of waiters that no earlier job leads") })
     }
 
     pub fn places_in_lines(&self) -> Result<u64> {

@@ -93,5 +93,5 @@ impl Tx<'_> {
 /// A row's content, if that still has the row's hash.
 fn intact(row: &Row<'_>) -> rusqlite::Result<Option<Vec<u8>>> {
     let Ok((content, hash)) = <(Vec<u8>, i64)>::try_from(row) else { return Ok(None) };
-    Ok((xxh3_64(&content).cast_signed() == hash).then_some(content))
+    Ok(if xxh3_64(&content).cast_signed() == hash { Some(content) } else { None })
 }

@@ -51,6 +51,9 @@ impl Tx<'_> {
 
     /// Those that stop the whole queue, now or later.
     pub fn queue_pauses(&self) -> Result<Vec<Pause>> {
+        if let Some(pauses) = self.loaded_pauses(|pause| matches!(pause.scope, Scope::Queue | Scope::Window)) {
+            return Ok(pauses);
+        }
         self.pauses(formatcp!("SELECT {COLUMNS} FROM pauses WHERE scope <= {WINDOW_SCOPE}"), [], usize::MAX)
     }
 

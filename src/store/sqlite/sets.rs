@@ -4,6 +4,7 @@
 //! simply runs a statement for each key.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use strum::VariantArray;
 
@@ -96,11 +97,11 @@ impl Tx<'_> {
         self.load(|set| {
             let mut all = Vec::new();
             for (source, turn) in sources {
-                if !set.sources.contains_key(&source) {
+                if let Entry::Vacant(entry) = set.sources.entry(source) {
                     let priority = turn.priority_start()..=turn.priority_end();
-                    let turns = self.in_source(&source, priority.clone(), DEPTH)?;
+                    let turns = self.in_source(entry.key(), priority.clone(), DEPTH)?;
                     all.extend(turns.iter().map(|turn| turn.job()));
-                    set.sources.insert(source, Excerpt::new(turns, priority, DEPTH));
+                    entry.insert(Excerpt::new(turns, priority, DEPTH));
                 }
             }
             Ok(all)
@@ -112,13 +113,13 @@ impl Tx<'_> {
         self.load(|set| {
             let mut parked = Vec::new();
             for (line, depth) in lines {
-                if !set.lines.contains_key(&line) {
-                    let mut excerpt = self.places_in(&line, depth)?;
+                if let Entry::Vacant(entry) = set.lines.entry(line) {
+                    let mut excerpt = self.places_in(entry.key(), depth)?;
                     // While no job is parked, the rules do not look at wait lists.
                     if self.has(Stage::Parked) {
-                        parked.extend(self.add_wait_lists(&line, depth.parked, &mut excerpt)?);
+                        parked.extend(self.add_wait_lists(entry.key(), depth.parked, &mut excerpt)?);
                     }
-                    set.lines.insert(line, excerpt);
+                    entry.insert(excerpt);
                 }
             }
             Ok(parked)

@@ -104,11 +104,13 @@ impl Tx<'_> {
 
     pub(super) fn load_tallies(&self) -> Result<()> {
         self.each(
-            "SELECT * FROM tallies",
+            "SELECT name, value FROM tallies",
             [],
             |row| row.try_into(),
             |(name, value): (usize, i64)| {
-                self.tallies.rows.get(name).inspect(|row| row.set((value, value)));
+                if let Some(row) = self.tallies.rows.get(name) {
+                    row.set((value, value));
+                }
                 Ok(true)
             },
         )

@@ -70,7 +70,7 @@ pub fn encode_needs(needs: &[Need]) -> Option<Vec<u8>> {
         bytes.extend(framed(&need.line));
         bytes.push(b'0' + need.mode as u8 + 2 * u8::from(need.derived));
     }
-    (!needs.is_empty()).then_some(bytes)
+    if needs.is_empty() { None } else { Some(bytes) }
 }
 
 pub struct Needs(pub Vec<Need>);
