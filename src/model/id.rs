@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ pub struct JobId(pub(crate) i64);
 impl JobId {
     /// Higher than any job's.
     pub(crate) const BEYOND: Self = Self(1 << Turn::ID_BITS);
+    pub(crate) const ALL: RangeInclusive<Self> = Self(0)..=Self::BEYOND;
 
     /// The number itself.
     pub fn get(self) -> i64 {
@@ -56,6 +58,7 @@ impl Turn {
 
     pub const FIRST: Self = Self(i64::MIN);
     pub const LAST: Self = Self(i64::MAX);
+    pub const ALL: RangeInclusive<Self> = Self::FIRST..=Self::LAST;
     /// Holders stand before this turn, waiters from it on.
     pub const FIRST_WAITER: Self = Self::new(Self::NESTED, JobId(0));
 
@@ -73,6 +76,14 @@ impl Turn {
 
     pub fn priority(self) -> i32 {
         -(self.0 >> Self::ID_BITS) as i32
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    pub fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
     }
 
     pub fn is_holding(self) -> bool {
@@ -93,6 +104,13 @@ impl Turn {
 /// Names one live padq process. Unlike a pid it is never reused and means the same in every namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Token(pub(crate) i64);
+
+/// The attempt inside which a padq process was started.
+#[derive(Clone, Copy)]
+pub struct EnclosingAttempt {
+    pub job: JobId,
+    pub attempt: u32,
+}
 
 /// Tells one imported file or task from every other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

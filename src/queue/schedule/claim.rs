@@ -1,5 +1,6 @@
 //! Starting jobs.
 
+use super::obstacle::Obstacle;
 use super::round::Claimant;
 use super::task::Task;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
@@ -33,6 +34,8 @@ pub(crate) struct Claims {
 /// How many ready jobs one transaction may find blocked before it lets other writers in.
 const PARKED_PER_TRANSACTION: usize = 2000;
 
+const ELIGIBLE: [Stage; 2] = [Stage::Ready, Stage::Parked];
+
 impl Queue {
     /// Undoes claims that the machine kept from starting. Their jobs are as they were, and have used no attempt.
     pub(crate) fn give_back<'a>(&self, claims: impl IntoIterator<Item = (&'a Claim, &'a str)>) -> Result<()> {
@@ -45,14 +48,19 @@ impl Transaction<'_> {
     pub(crate) fn claim(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
         let mut claims = Claims::default();
         let Some(wanted) = claimant.wanted else {
-            self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
+            let slots = self.free_slots(claimant, &claims).min(self.store.count_in(ELIGIBLE, claimant.lanes) as usize);
+            if slots > 0 && self.store.count_in([Stage::Ready], claimant.lanes) > 0 {
+                self.load_for_claims(&self.open_lanes(claimant), slots)?;
+                self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
+                self.store.write_changes()?;
+            }
             return Ok(claims);
         };
 
         let wanted = &mut wanted.borrow_mut();
         self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_wanted(wanted, lanes))?;
         let others_are_due = self.store.has(Stage::Ready) || self.store.has(Stage::Previewing);
-        if others_are_due && self.has_free_slot(claimant, &claims) {
+        if others_are_due && !claims.has_more && self.free_slots(claimant, &claims) > 0 {
             let mut explored = self.explore(wanted)?;
             self.claim_each(claimant, running, &mut claims, |tx, lanes| match tx.first_wanted(wanted, lanes)? {
                 Some(job) => Ok(Some(job)),
@@ -71,18 +79,20 @@ impl Transaction<'_> {
         claims: &mut Claims,
         mut next: impl FnMut(&Self, &[Lane]) -> Result<Option<Job>>,
     ) -> Result<()> {
-        while self.has_free_slot(claimant, claims) {
-            let open: Vec<Lane> = claimant.lanes.iter().copied().filter(|&lane| !self.is_lane_full(lane)).collect();
-            let Some(mut job) = next(self, &open)? else { break };
+        while self.free_slots(claimant, claims) > 0 && !claims.has_more {
+            let Some(mut job) = next(self, &self.open_lanes(claimant))? else { break };
             if self.is_uncalled(&job) {
                 self.cancel_uncalled(&mut job)?;
-            } else if self.instance_obstacle(&job)?.is_some() {
-                break;
-            } else if let Some(obstacle) = self.obstacle(&job, &job.lines())? {
-                self.park(&mut job, obstacle.line)?;
             } else {
-                claims.started.push(self.start(job, running)?);
-                continue;
+                match self.obstacle(&job)? {
+                    None => {
+                        claims.started.push(self.start(job, running)?);
+                        continue;
+                    }
+                    Some(Obstacle::Line(conflict)) => self.park(&mut job, conflict.line)?,
+                    // These stop every later job too.
+                    Some(Obstacle::Exclusive(_) | Obstacle::Pause(_)) => break,
+                }
             }
             claims.passed_over += 1;
             claims.has_more = claims.passed_over >= PARKED_PER_TRANSACTION;
@@ -90,10 +100,16 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn has_free_slot(&self, claimant: &Claimant<'_>, claims: &Claims) -> bool {
-        let in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED);
-        let may_claim_more = claims.started.len() < claimant.most.min(claimant.room) && !claims.has_more;
-        may_claim_more && in_use < self.settings.slots(claimant.limit).into()
+    /// How many more jobs this dispatcher may start now.
+    fn free_slots(&self, claimant: &Claimant<'_>, claims: &Claims) -> usize {
+        let in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as usize;
+        let in_queue = (self.settings.slots(claimant.limit) as usize).saturating_sub(in_use);
+        let own = claimant.most.min(claimant.room).saturating_sub(claims.started.len());
+        in_queue.min(own)
+    }
+
+    fn open_lanes(&self, claimant: &Claimant<'_>) -> Vec<Lane> {
+        claimant.lanes.iter().copied().filter(|&lane| !self.is_lane_full(lane)).collect()
     }
 
     fn first_ready_job(&self, lanes: &[Lane]) -> Result<Option<Job>> {
@@ -117,7 +133,8 @@ impl Transaction<'_> {
 
     /// Turns a job that nothing stands in the way of into a running one, which holds all its lines.
     pub(crate) fn start(&mut self, mut job: Job, running: &mut Vec<Running>) -> Result<Claim> {
-        let (was, wait_list) = ((job.stage, job.lane), job.parked_on.clone());
+        let was = (job.stage, job.lane);
+        let parked_on = job.parked_on.clone();
         let lines = self.leave_lines(&mut job)?;
         self.hold_lines(job.id, &lines)?;
         job.stage = Stage::Running;
@@ -127,18 +144,16 @@ impl Transaction<'_> {
         job.started_at.get_or_insert(self.now);
         self.store.update_job(&job, was)?;
         // From waiter to holder frees nothing, so only its wait list has news.
-        if let Some(wait_list) = wait_list {
-            self.wake(&wait_list)?;
+        if let Some(line) = parked_on {
+            self.wake(&line)?;
         }
 
-        let mut records: Vec<u32> = running.iter().map(|other| other.record).collect();
-        records.sort_unstable();
         let attempt = Running {
             job: job.id,
             attempt: job.attempts,
             lane: job.lane,
             owner: self.queue.presence.token(),
-            record: (0..).zip(records).take_while(|(lowest, record)| lowest == record).count() as u32,
+            record: lowest_free_record(running),
             units: Unit::choose(&job, running),
             boot: current_boot(),
             signals: Some(self.queue.presence.signals_id()),
@@ -179,4 +194,15 @@ impl Transaction<'_> {
         self.events.push(Event::Job(JobEvent { error: Some(why.into()), ..event }));
         Ok(())
     }
+}
+
+/// Records are used again, so that the signals file stays as small as the number of running jobs.
+fn lowest_free_record(running: &[Running]) -> u32 {
+    let mut is_taken = vec![false; running.len()];
+    for attempt in running {
+        if let Some(is_taken) = is_taken.get_mut(attempt.record as usize) {
+            *is_taken = true;
+        }
+    }
+    is_taken.iter().position(|is_taken| !is_taken).unwrap_or(running.len()) as u32
 }

@@ -134,7 +134,7 @@ impl Transaction<'_> {
         };
         let next_waiter = self.store.next_waiter(&need.line, job.lane as u8)?;
         let is_first = next_waiter.is_some_and(|(_, first, _)| first == job.turn);
-        if is_first && self.obstacle(job, &[need])?.is_none() {
+        if is_first && self.first_conflict(job, &[need])?.is_none() {
             return Ok(Some("could take its padlock but was not woken"));
         }
         Ok(None)

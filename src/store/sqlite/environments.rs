@@ -56,6 +56,9 @@ impl Tx<'_> {
     /// SQLite has no checksums. A job must not run in the wrong directory because a page of its environment was lost.
     /// So this is `None` if the environment is missing or altered.
     pub fn environment(&self, id: EnvironmentId) -> Result<Option<Environment>> {
+        if let Some(environment) = self.loaded(|set| set.environments.get(&id).cloned()) {
+            return Ok(environment);
+        }
         let sql = "SELECT content, hash FROM environments JOIN environment_users USING (id) WHERE id = ?";
         Ok(self.first(sql, [id], intact)?.flatten().as_deref().map(Environment::decode))
     }
@@ -90,5 +93,5 @@ impl Tx<'_> {
 /// A row's content, if that still has the row's hash.
 fn intact(row: &Row<'_>) -> rusqlite::Result<Option<Vec<u8>>> {
     let Ok((content, hash)) = <(Vec<u8>, i64)>::try_from(row) else { return Ok(None) };
-    Ok((xxh3_64(&content).cast_signed() == hash).then_some(content))
+    Ok(if xxh3_64(&content).cast_signed() == hash { Some(content) } else { None })
 }
