@@ -1,6 +1,8 @@
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{BootId, JobId, Lane, SignalsId, Span, Time, Token, Unit};
+use super::{BootId, Job, JobId, Lane, SignalsId, Span, Time, Token, Unit};
 
 /// How an attempt ended.
 #[derive(
@@ -75,6 +77,30 @@ pub struct Running {
 impl Running {
     pub fn timeout(&self) -> Option<Span> {
         self.deadline.map(|deadline| deadline - self.started_at)
+    }
+}
+
+impl Unit {
+    /// For a job that is about to start: the lowest free unit of each of its padlocks that gives out numbers.
+    pub fn choose(job: &Job, running: &[Running]) -> Vec<Self> {
+        let mut units: Vec<Self> = Vec::new();
+        for padlock in job.needs.iter().filter_map(|need| need.line.padlock_name()) {
+            let is_repeated = units.iter().any(|unit| unit.padlock == padlock);
+            if padlock.starts_with(Self::PUEUE_PREFIX) && !is_repeated {
+                units.push(Self::lowest_free(padlock, running));
+            }
+        }
+        units
+    }
+
+    fn lowest_free(padlock: &str, running: &[Running]) -> Self {
+        let held = running.iter().flat_map(|attempt| &attempt.units).filter(|unit| unit.padlock == padlock);
+        let taken: HashSet<u32> = held.map(|unit| unit.number).collect();
+        let mut number = 0;
+        while taken.contains(&number) {
+            number += 1;
+        }
+        Self { padlock: padlock.into(), number }
     }
 }
 
