@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::thread;
 use std::time::Duration;
 
-use super::attempt::{Site, unprepared};
+use super::launcher::{Site, unprepared};
 use super::supervisor::{Attendant, NotStarted, Supervisor, Watch};
 use crate::model::{Backoff, Ending, Preview, Result, Stream, limits, text};
 use crate::process::{Child, Pipes, Spawn, Stdio};

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::options::{DrainOptions, DrainReport, Progress};
 use super::orphans::POLL;
-use super::room::Room;
 use super::slots::{Errand, Order, Slots, Wake};
+use super::throttle::Room;
 use super::upkeep::{Fed, Feed, IDLE, Upkeep};
 use super::workers::Plan;
 use crate::model::{Change, Error, Event, JobId, Result, Time};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::attempt::Site;
+use super::launcher::Site;
 use super::orphans::{OrphanWatch, POLL};
 use super::relay::Relay;
 use super::supervisor::{NotStarted, Supervisor};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attempt::{Outputs, Site};
+use super::launcher::{Outputs, Site};
 use super::supervisor::{NotStarted, Supervisor};
 use crate::model::{Error, JobId};
 use crate::queue::{Claim, PreviewResult, Report, Task};

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope, Thread};
 use std::time::{Duration, Instant};
 
-use super::attempt::{Outputs, Site};
+use super::launcher::{Outputs, Site};
 use super::slots::{Order, Wake};
 use crate::process::reap_strays;
 

@@ -7,11 +7,11 @@ mod diagnosis;
 mod enclosing;
 mod exec;
 mod family;
+mod limits;
 mod marks;
 mod mounts;
 mod own;
 mod pipes;
-mod room;
 mod root;
 pub mod signals;
 mod spawn;
@@ -24,6 +24,7 @@ pub use crash::crash_point;
 pub use enclosing::enclosing_attempt;
 pub use exec::{Note, Stdio};
 pub use family::Family;
+pub use limits::{raise_file_limit, spare_descriptors, spare_processes};
 pub use marks::{MarkId, Marks, lock_holders};
 pub use mounts::{Remote, remote_file_system};
 pub use own::{
@@ -31,7 +32,6 @@ pub use own::{
     reap_strays, reap_strays_beside, state_folder,
 };
 pub use pipes::{Pipes, wait_for_any};
-pub use room::{raise_file_limit, spare_descriptors, spare_processes};
 pub use root::{Root, Whereabouts};
 pub use spawn::{Child, Exit, Spawn, SpawnError};
 pub use table::{boot_time, current_boot};

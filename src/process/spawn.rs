@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
 use super::diagnosis::{has_crlf, why_not_runnable};
 use super::exec::{Exec, Failure, Note, Started, Stdio};
-use super::room::original_file_limit;
+use super::limits::original_file_limit;
 use super::root::Root;
 use super::signals::keep_exit_statuses;
 use crate::model::{Argv, Environment, is_shortage};

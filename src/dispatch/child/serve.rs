@@ -12,7 +12,7 @@ use libc::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::messages::{Notice, Request, Update};
 use super::spool::Spool;
-use crate::dispatch::drain::Drain;
+use crate::dispatch::dispatcher::Drain;
 use crate::dispatch::options::{DrainControl, DrainReport};
 use crate::model::{Event, IoContext, Result};
 use crate::process::signals::{self, Received, Repeats, Reporting};

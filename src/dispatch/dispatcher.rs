@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use super::attempt::{Outputs, Site};
+use super::launcher::{Outputs, Site};
 use super::options::{DrainControl, DrainOptions, DrainReport, Progress, Starter};
 use super::rounds::Rounds;
 use super::slots::Wake;
