@@ -21,6 +21,7 @@
 #[doc(hidden)]
 pub mod cli;
 mod dispatch;
+mod drain;
 mod import;
 mod model;
 mod presence;
@@ -28,7 +29,8 @@ mod process;
 mod queue;
 mod store;
 
-pub use dispatch::{Drain, DrainControl, DrainOptions, DrainReport, Progress};
+pub use dispatch::{DrainControl, DrainOptions, DrainReport, Progress};
+pub use drain::Drain;
 pub use model::{
     Attempt, Backoff, Change, Environment, Error, Event, Filter, JobEvent, JobId, JobSpec, Lane, Outcome, Parent,
     Payload, Policy, Result, Scalar, Selection, Skip, Span, State, Stream, Time, Work,

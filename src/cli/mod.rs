@@ -14,6 +14,7 @@ use context::Context;
 use render::output::{Failure, Status};
 
 use crate::dispatch::serve_if_child;
+use crate::import::Inbox;
 
 /// A durable queue for shell commands and messages: one SQLite file, no daemon, named padlocks
 #[derive(Parser)]
@@ -106,7 +107,7 @@ pub fn command() -> clap::Command {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    let status = match serve_if_child() {
+    let status = match serve_if_child(Inbox::default()) {
         Some(served) => served.and(Ok(0)).map_err(Failure::from),
         None => run(Cli::parse()),
     };

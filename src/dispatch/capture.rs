@@ -4,7 +4,7 @@ use std::os::fd::BorrowedFd;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::supervisor::Attendant;
+use super::supervisor::EventSource;
 use crate::model::{Error, Stream};
 use crate::process::{Child, Pipes};
 use crate::store::LogWriter;
@@ -22,9 +22,9 @@ pub struct Capture<'a> {
     /// Output that has been read and is not in the log yet.
     chunk: Vec<u8>,
     stream: Stream,
-    /// When the disk last had no room for it. Nothing more is read meanwhile, so the job waits and loses nothing.
+    /// When the disk last had no room for the chunk. Nothing more is read meanwhile, so the job waits and loses nothing.
     stalled_at: Option<Instant>,
-    /// How long it has waited for room through no fault of its own.
+    /// How long the job has waited for room through no fault of its own.
     delay: Duration,
     has_stalled: bool,
     /// What has kept the log from being written, other than a full disk.
@@ -101,7 +101,9 @@ impl<'a> Capture<'a> {
             && let Some(log) = &mut self.log
         {
             match log.write(self.stream, &self.chunk, self.may_cut) {
-                Ok(written) => drop(self.chunk.drain(..written)),
+                Ok(written) => {
+                    self.chunk.drain(..written);
+                }
                 Err(Error::Busy(reason)) => return self.stall(&reason),
                 Err(error) => {
                     self.give_up(&error.to_string());
@@ -110,7 +112,9 @@ impl<'a> Capture<'a> {
             }
         }
         self.chunk.clear();
-        self.delay += self.stalled_at.take().map_or(Duration::ZERO, |at| at.elapsed());
+        if let Some(stalled_at) = self.stalled_at.take() {
+            self.delay += stalled_at.elapsed();
+        }
     }
 
     fn stall(&mut self, reason: &str) {
@@ -118,7 +122,11 @@ impl<'a> Capture<'a> {
             (self.warn)(format!("waits until its output can be written: {reason}"));
             self.has_stalled = true;
         }
-        let waited = self.stalled_at.replace(Instant::now()).map_or(Duration::ZERO, |at| at.elapsed());
+        let waited = match self.stalled_at {
+            Some(stalled_at) => stalled_at.elapsed(),
+            None => Duration::ZERO,
+        };
+        self.stalled_at = Some(Instant::now());
         match &self.log {
             // The job has filled the disk itself, so its timeout goes on running.
             Some(log) if log.is_over_limit() => log.cut_to_make_room(),
@@ -132,12 +140,12 @@ impl<'a> Capture<'a> {
     }
 }
 
-impl Attendant for Capture<'_> {
+impl EventSource for Capture<'_> {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         if self.stalled_at.is_some() { None } else { Some(self.pipes.arrivals()) }
     }
 
-    fn attend(&mut self, _: Option<&Child>) -> Option<Duration> {
+    fn handle(&mut self, _: Option<&Child>) -> Option<Duration> {
         self.copy_some();
         if self.stalled_at.is_some() {
             return Some(RETRY);

@@ -4,28 +4,29 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use super::launcher::{Outputs, Site};
+use super::executor::SpawnExecutor;
+use super::mailbox::Mailbox;
 use super::options::{DrainControl, DrainOptions, DrainReport, Progress, Starter};
 use super::rounds::Rounds;
-use super::slots::Wake;
 use super::upkeep::{Feed, IDLE};
-use super::workers::Desk;
-use crate::model::{Event, IoContext, Lane, Result};
-use crate::presence::{Activity, Channel};
+use super::wake::Wake;
+use super::workers;
+use crate::model::{Event, IoContext, JobId, Lane, Result};
+use crate::presence::{Activity, Channel, Presence};
+use crate::process::Heard;
 use crate::queue::Queue;
 
-/// A dispatcher that is about to run. See [`Drain::run`].
-pub struct Drain<'a> {
+/// The most ranges of consecutive ids that are marked as served. Each takes a lock, which the kernel keeps in a list.
+const RANGES_SERVED: usize = 100;
+
+/// A dispatcher that is about to run.
+pub struct Dispatcher<'a> {
     queue: &'a mut Queue,
     options: DrainOptions,
-    desk: Arc<Desk>,
+    mailbox: Arc<Mailbox>,
 }
 
-/// Each run of consecutive ids takes a lock, and the kernel keeps those in a list.
-const RUNS_SERVED: usize = 100;
-
-impl<'a> Drain<'a> {
-    /// Nothing happens until [`Drain::run`].
+impl<'a> Dispatcher<'a> {
     pub fn new(queue: &'a mut Queue, mut options: DrainOptions) -> Self {
         if options.lanes.is_empty() {
             options.lanes = Lane::DISPATCHED.into();
@@ -33,68 +34,74 @@ impl<'a> Drain<'a> {
         options.lanes.retain(|lane| *lane != Lane::Caller);
         options.lanes.sort_unstable();
         options.lanes.dedup();
-        Self { queue, options, desk: Arc::default() }
+        Self { queue, options, mailbox: Arc::default() }
     }
 
-    /// A handle with which another thread can end it.
     pub fn control(&self) -> DrainControl {
-        DrainControl(self.desk.clone())
+        DrainControl(self.mailbox.clone())
     }
 
-    pub(crate) fn run_with(
-        self,
-        feed: impl Feed,
-        mut observe: impl FnMut(&[Event], Progress<'_>) + Send,
-    ) -> Result<DrainReport> {
-        let Self { queue, options, desk } = self;
-        let site = Site::new(queue, None);
-        let presence = site.presence.as_ref();
+    /// Runs jobs until the drain is over. `observe` is called after each round, by the thread that led it.
+    pub fn run(self, feed: impl Feed, mut observe: impl FnMut(&[Event], Progress<'_>) + Send) -> Result<DrainReport> {
+        let Self { queue, options, mailbox } = self;
+        let presence = queue.presence().clone();
         let starter = match options.starter.clone() {
             Some(starter) => starter,
-            None => Starter {
-                enclosing_jobs: queue.enclosing_job_ids()?,
-                init: None,
-                printer: None,
-                reporter: Some(presence.token()),
-            },
+            None => Starter::this_process(queue)?,
         };
         if let Some(init) = starter.init {
             presence.set_init(init);
         }
-        let outputs = Outputs::new(queue, starter.printer)?;
-        let mut heard = presence.listen(Channel::DISPATCHERS);
+        let executor = SpawnExecutor::new(queue, starter.printer)?;
+
+        let heard = presence.listen(Channel::DISPATCHERS);
         if !queue.begin_dispatching(options.shown_lanes(), options.limit, options.unless_running)? {
             return Ok(DrainReport { stood_down: true, ..DrainReport::default() });
         }
-        for run in options.wanted.iter().flat_map(|ids| ids.chunk_by(|a, b| a.0 + 1 == b.0)).take(RUNS_SERVED) {
-            presence.share_all(Activity::Serving(run[0]), Activity::Serving(run[run.len() - 1]))?;
+        if let Some(wanted) = &options.wanted {
+            mark_as_served(&presence, wanted)?;
         }
+
         let is_over = AtomicBool::new(false);
-        let listen = || {
-            while !is_over.load(Ordering::SeqCst) {
-                presence.sleep(Channel::DISPATCHERS, heard, IDLE * 60);
-                if std::mem::replace(&mut heard, presence.listen(Channel::DISPATCHERS)) != heard {
-                    desk.post(Wake::Nudge);
-                }
-            }
-        };
+        let listen = || forward_rings(&presence, heard, &mailbox, &is_over);
         thread::scope(|scope| {
             let _leaving = OnDrop(|| {
                 presence.end_dispatching();
                 is_over.store(true, Ordering::SeqCst);
-                // This ends the listener, and lets other dispatchers see that this one is gone.
+                // This ends the listening thread, and lets other dispatchers see that this one is gone.
                 presence.ring(Channel::DISPATCHERS);
             });
-            thread::Builder::new().spawn_scoped(scope, listen).on_queue("start a thread for", &site.queue)?;
+            thread::Builder::new().spawn_scoped(scope, listen).on_queue("start a thread for", queue.path())?;
             queue.set_reporter(starter.reporter);
             let mut rounds = Rounds::new(queue, &options, starter.enclosing_jobs, feed);
-            desk.work(&site, &outputs, &mut |wakes| rounds.next(wakes, &mut observe));
-            rounds.result()
+            workers::run(&mailbox, &executor, &mut |wakes| rounds.lead(wakes, &mut observe));
+            rounds.into_result()
         })
     }
 }
 
-/// Runs however the scope ends, also by a panic of the observer.
+/// Shows other processes that these jobs, which are in id order, have a dispatcher of their own.
+fn mark_as_served(presence: &Presence, jobs: &[JobId]) -> Result<()> {
+    let ranges = jobs.chunk_by(|job, next| job.0 + 1 == next.0);
+    for range in ranges.take(RANGES_SERVED) {
+        presence.share_all(Activity::Serving(range[0]), Activity::Serving(range[range.len() - 1]))?;
+    }
+    Ok(())
+}
+
+/// Asks for a round whenever another process rings the dispatchers' bell.
+fn forward_rings(presence: &Presence, mut heard: Heard, mailbox: &Mailbox, is_over: &AtomicBool) {
+    while !is_over.load(Ordering::SeqCst) {
+        presence.sleep(Channel::DISPATCHERS, heard, IDLE * 60);
+        let latest = presence.listen(Channel::DISPATCHERS);
+        if latest != heard {
+            heard = latest;
+            mailbox.post(Wake::QueueChanged);
+        }
+    }
+}
+
+/// Calls its function however the scope ends, even by a panic of the observer.
 struct OnDrop<F: FnMut()>(F);
 
 impl<F: FnMut()> Drop for OnDrop<F> {

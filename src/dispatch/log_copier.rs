@@ -1,6 +1,6 @@
 //! Reading the pipes of an orphan, or of a daemon that a job has left behind, for as long as they are written to.
 //!
-//! That may be longer than any dispatcher lives, so each such pair of pipes gets a process of its own: a *log keeper*.
+//! That may be longer than any dispatcher lives, so each such pair of pipes gets a process of its own: a *log copier*.
 //! It holds a lock on the pipes. If it is killed, the writers block until the next drain starts another.
 
 use std::io;
@@ -11,73 +11,69 @@ use std::thread;
 use rustix::fs::{FlockOperation, flock};
 
 use super::capture::Capture;
-use super::child::{Role, is_padq, start_padq};
-use super::supervisor::Attendant;
-use crate::model::{IoContext, JobId, Lane, Result, Running, Size, Stream};
+use super::reexec::{AttemptLog, Role, is_padq, start_padq};
+use super::supervisor::EventSource;
+use crate::model::{IoContext, JobId, Lane, Result, Running, Stream};
 use crate::process::{Pipes, Stdio, daemonize, wait_for_any};
 use crate::queue::Queue;
 use crate::store::{Files, PipeUser};
 
-/// The attempt whose log a keeper keeps.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub struct Assignment {
-    pub job: JobId,
-    pub attempt: u32,
-    pub max_log_size: Size,
+/// Gives these pipes a copier, unless they have one. If none can be started, the next upkeep tries again.
+pub fn start_copier(log: AttemptLog, pipes: Pipes, queue: &Path, files: &Files) {
+    let has_copier = flock(pipes.end(Stream::Stdout), FlockOperation::NonBlockingLockExclusive).is_err();
+    if has_copier {
+        return;
+    }
+    if pipes.are_closed() {
+        files.pipes_of_attempt(log.job, log.attempt).remove();
+        return;
+    }
+    if !is_padq() {
+        // A program that uses the library cannot be started as a copier, so a thread copies for as long as it lives.
+        let files = files.clone();
+        let _ = thread::Builder::new().spawn(move || copy_until_closed(log, pipes, &files));
+        return;
+    }
+    let [stdout, stderr] = Stream::BOTH.map(|stream| Stdio::File(pipes.end(stream)));
+    // The copier's own stderr must not be ours, which somebody may be waiting to see closed.
+    if let Ok(copier) = start_padq(&Role::LogCopier(log), queue, &Default::default(), [stdout, stderr, stderr]) {
+        // This returns at once, since the copier goes on as a daemon.
+        let _ = copier.wait();
+    }
 }
 
-impl Assignment {
-    /// Gives these pipes a keeper, unless they have one. If none can be started, the next upkeep tries again.
-    pub fn hand_over(self, pipes: Pipes, queue: &Path, files: &Files) {
-        if flock(pipes.end(Stream::Stdout), FlockOperation::NonBlockingLockExclusive).is_err() {
-            return;
-        }
-        if pipes.are_closed() {
-            return files.pipes_of_attempt(self.job, self.attempt).remove();
-        }
-        if !is_padq() {
-            // A program that uses the library cannot be started as a keeper, so it keeps the log itself while it lives.
-            let files = files.clone();
-            let _ = thread::Builder::new().spawn(move || self.keep(pipes, &files));
-            return;
-        }
-        let [stdout, stderr] = Stream::BOTH.map(|stream| Stdio::File(pipes.end(stream)));
-        // Its own stderr must not be ours, which somebody may be waiting to see closed.
-        if let Ok(keeper) = start_padq(&Role::LogKeeper(self), queue, &Default::default(), [stdout, stderr, stderr]) {
-            let _ = keeper.wait();
-        }
-    }
+/// The work of a copier's process. It finds the pipes as its stdin and stdout.
+pub fn serve_as_copier(log: AttemptLog, queue: &Path) -> Result<()> {
+    let files = Files::of(queue)?.pinned()?;
+    let pipes = daemonize_with_pipes().on_queue("read the pipes of", queue)?;
+    copy_until_closed(log, pipes, &files);
+    Ok(())
+}
 
-    /// The life of a keeper's process. It finds the pipes as its stdin and stdout.
-    pub fn serve(self, queue: &Path) -> Result<()> {
-        let files = Files::of(queue)?.pinned()?;
-        let open = || {
-            daemonize()?;
-            Pipes::new([io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?])
-        };
-        self.keep(open().on_queue("read the pipes of", queue)?, &files);
-        Ok(())
-    }
+fn daemonize_with_pipes() -> io::Result<Pipes> {
+    daemonize()?;
+    Pipes::new([io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?])
+}
 
-    fn keep(self, pipes: Pipes, files: &Files) {
-        let folder = files.pipes_of_attempt(self.job, self.attempt);
-        let log = files.log(self.job, self.attempt).writer(self.max_log_size);
-        // It has nobody to warn.
-        let mut capture = Capture::new(pipes, log, &|| true, &|_| ());
-        loop {
-            if !folder.exists() {
-                // The job has been pruned.
-                capture.discard_from_now_on();
-            }
-            let next_call = capture.attend(None);
-            if capture.is_complete() {
-                break;
-            }
-            wait_for_any([capture.descriptor()], next_call);
+fn copy_until_closed(log: AttemptLog, pipes: Pipes, files: &Files) {
+    let folder = files.pipes_of_attempt(log.job, log.attempt);
+    let writer = files.log(log.job, log.attempt).writer(log.max_log_size);
+    let may_always_cut = || true;
+    let warn_nobody = |_| ();
+    let mut capture = Capture::new(pipes, writer, &may_always_cut, &warn_nobody);
+    loop {
+        if !folder.exists() {
+            // The job has been pruned.
+            capture.discard_from_now_on();
         }
-        capture.finish(|| false);
-        folder.remove();
+        let next_call = capture.handle(None);
+        if capture.is_complete() {
+            break;
+        }
+        wait_for_any([capture.descriptor()], next_call);
     }
+    capture.finish(|| false);
+    folder.remove();
 }
 
 /// Sees to it that an orphan's output is read.
@@ -89,7 +85,7 @@ pub fn adopt_pipes(queue: &Queue, orphan: &Running) {
     }
 }
 
-/// Replaces keepers that were killed, and removes the pipes that dead dispatchers had no job on.
+/// Replaces copiers that were killed, and removes the pipes that dead dispatchers had no job on.
 pub fn tend_pipes(queue: &Queue) -> Result<()> {
     for user in queue.files().pipe_users() {
         match user {
@@ -106,7 +102,7 @@ pub fn tend_pipes(queue: &Queue) -> Result<()> {
 
 fn resume(queue: &Queue, job: JobId, attempt: u32) {
     if let Ok(pipes) = queue.files().pipes_of_attempt(job, attempt).open() {
-        let assignment = Assignment { job, attempt, max_log_size: queue.settings().max_log_size };
-        assignment.hand_over(pipes, queue.path(), queue.files());
+        let log = AttemptLog { job, attempt, max_log_size: queue.settings().max_log_size };
+        start_copier(log, pipes, queue.path(), queue.files());
     }
 }

@@ -1,13 +1,13 @@
-//! What a drain is told, and what it tells.
+//! A drain's options, its report, and the handle that ends it.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::slots::Wake;
-use super::workers::Desk;
-use crate::model::{JobId, Lane, Span, Token};
+use super::mailbox::Mailbox;
+use super::wake::Wake;
+use crate::model::{JobId, Lane, Result, Span, Token};
 use crate::queue::Queue;
 
 /// How to drain. The default runs every due job, as many at once as `parallel` allows, and then returns.
@@ -36,18 +36,26 @@ pub struct DrainOptions {
 /// What a dispatcher process needs to know of the process that has started it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Starter {
-    /// The jobs inside which that runs.
+    /// The running jobs that the starter is a part of, if a job has called padq.
     pub enclosing_jobs: Vec<JobId>,
-    /// Its token, if it is pid 1.
+    /// The token of the starter, if it is pid 1.
     pub init: Option<Token>,
-    /// Its token, if it prints every log.
+    /// The token of the starter, if it prints every log.
     pub printer: Option<Token>,
-    /// Its token, if it shows every failure and exits by them, as `padq drain` does.
+    /// The token of the starter, if it shows every failure and exits by them, as `padq drain` does.
     pub reporter: Option<Token>,
 }
 
+impl Starter {
+    /// For a dispatcher that runs in the process that has asked for it.
+    pub(super) fn this_process(queue: &Queue) -> Result<Self> {
+        let reporter = Some(queue.presence().token());
+        Ok(Self { enclosing_jobs: queue.enclosing_job_ids()?, init: None, printer: None, reporter })
+    }
+}
+
 impl DrainOptions {
-    /// The lanes in which others can count on it. One that works for a waiting caller has none.
+    /// The lanes in which others can count on this dispatcher. One that works for a waiting caller has none.
     pub(super) fn shown_lanes(&self) -> &[Lane] {
         if self.wanted.is_some() { &[] } else { &self.lanes }
     }
@@ -93,7 +101,7 @@ pub struct Progress<'a> {
 
 /// Ends a drain from another thread.
 #[derive(Clone)]
-pub struct DrainControl(pub(super) Arc<Desk>);
+pub struct DrainControl(pub(super) Arc<Mailbox>);
 
 impl DrainControl {
     /// Claim no more, and let running jobs finish.
@@ -101,9 +109,13 @@ impl DrainControl {
         self.0.post(Wake::Finish);
     }
 
-    /// Claim nothing for now, or go on.
-    pub(super) fn suspend(&self, is_suspended: bool) {
-        self.0.post(Wake::Suspend(is_suspended));
+    /// Claim nothing until [`Self::resume`] is called.
+    pub(super) fn suspend(&self) {
+        self.0.post(Wake::Suspend);
+    }
+
+    pub(super) fn resume(&self) {
+        self.0.post(Wake::Resume);
     }
 
     /// Claim no more, and stop running jobs.

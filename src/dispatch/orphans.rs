@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::log_copier::adopt_pipes;
 use crate::model::{Doubt, JobId, Liveness, Result, Running, Token};
-use crate::queue::{Orphan, Queue};
+use crate::presence::Orphan;
+use crate::queue::Queue;
 
 /// A death rings no bell, so whoever could be held up by one looks this often.
 pub const POLL: Duration = Duration::from_millis(100);
@@ -22,7 +23,7 @@ pub struct OrphanWatch {
 #[derive(Default)]
 struct Watched {
     orphan: Orphan,
-    /// Why it could not be told whether it lives, and when that was.
+    /// Why padq could not tell whether the orphan lives, and when it last tried.
     doubt: Option<(Doubt, Instant)>,
 }
 
@@ -48,8 +49,12 @@ impl OrphanWatch {
 
     /// The orphans of which it cannot tell whether they live, by id.
     pub fn doubts(&self) -> Vec<(JobId, Doubt)> {
-        let doubts = self.orphans.iter().filter_map(|(&(job, ..), watched)| Some((job, watched.doubt?.0)));
-        let mut doubts: Vec<_> = doubts.collect();
+        let mut doubts = Vec::new();
+        for (&(job, ..), watched) in &self.orphans {
+            if let Some((doubt, _)) = watched.doubt {
+                doubts.push((job, doubt));
+            }
+        }
         doubts.sort_unstable_by_key(|(job, _)| *job);
         doubts
     }
@@ -62,7 +67,7 @@ impl Watched {
         }
         adopt_pipes(queue, running);
         self.doubt = None;
-        match self.orphan.liveness(queue, running) {
+        match self.orphan.liveness(queue.presence(), running) {
             Liveness::Alive => self.stop_if_due(queue, running),
             Liveness::Dead => queue.record_orphan(running),
             Liveness::Unknown(doubt) => {
@@ -74,16 +79,24 @@ impl Watched {
 
     /// The time of the TERM is stored, so the KILL does not depend on the process that sent it.
     fn stop_if_due(&mut self, queue: &Queue, running: &Running) -> Result<()> {
-        let Some(family) = &mut self.orphan.family else { return Ok(()) };
+        let Some(family) = self.orphan.family() else { return Ok(()) };
         let now = queue.now();
+        let grace = queue.settings().kill_grace.duration();
+        if let Some(terminated_at) = running.terminated_at {
+            family.stop(Some((now - terminated_at).duration()), grace);
+            return Ok(());
+        }
+
         let has_timed_out = running.deadline.is_some_and(|deadline| deadline <= now);
         // As under a live dispatcher, what outlives the main process is stopped.
         let is_left_over = family.root_is_alive() == Some(false);
         let is_due = running.stop_requested || has_timed_out || is_left_over;
-        match running.terminated_at {
-            Some(at) if at + queue.settings().kill_grace <= now => family.kill(),
-            None if is_due && family.can_be_stopped() && queue.begin_stopping(running, now)? => family.terminate(),
-            _ => {}
+        if !is_due || !family.can_be_stopped() {
+            return Ok(());
+        }
+        let is_first_to_stop_it = queue.begin_stopping(running, now)?;
+        if is_first_to_stop_it {
+            family.stop(None, grace);
         }
         Ok(())
     }

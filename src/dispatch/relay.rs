@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
 use super::orphans::POLL;
-use super::supervisor::{Attendant, Supervisor};
+use super::supervisor::{EventSource, Supervisor};
 use crate::model::JobId;
 use crate::presence::Channel;
 use crate::process::signals::{self, Received, Repeats, Reporting};
@@ -15,7 +15,7 @@ use crate::queue::Queue;
 /// `timeout` signals this process and then its group, which this process is in. That takes no longer than this.
 const ECHO: Duration = Duration::from_millis(100);
 
-/// It also hears of a `cancel --kill`.
+/// Passes signals on to the command, and stops it after a `cancel --kill`.
 pub struct Relay<'a> {
     queue: &'a Queue,
     job: JobId,
@@ -23,7 +23,7 @@ pub struct Relay<'a> {
     heard: Option<Heard>,
     witness: &'a Witness,
     sent_to_group: Repeats,
-    /// From the command's start on. It is dropped before the pipe.
+    /// This is set when the command starts. It comes before the pipe so that it is dropped first.
     reporting: Option<Reporting>,
     reports: (PipeReader, PipeWriter),
 }
@@ -39,7 +39,7 @@ impl<'a> Relay<'a> {
 
     fn begin(&mut self, child: &Child) {
         self.reporting = Some(Reporting::to(self.reports.1.as_fd()));
-        // One that came just before the command's start has not reached it.
+        // A signal that came just before the command's start has not reached it.
         if let Some(signal) = signals::ending() {
             child.signal(signal);
         }
@@ -47,7 +47,7 @@ impl<'a> Relay<'a> {
 
     /// Whether the command has had this signal already.
     fn has_reached(&mut self, child: &Child, received: Received) -> bool {
-        // Asked first, since the witness may take a while to answer.
+        // This is asked first, since the witness may take a while to answer.
         let is_echo = self.sent_to_group.is_repeat(received);
         if !self.witness.has_seen(received.signal) {
             return is_echo;
@@ -68,12 +68,12 @@ impl<'a> Relay<'a> {
     }
 }
 
-impl Attendant for Relay<'_> {
+impl EventSource for Relay<'_> {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         Some(self.reports.0.as_fd())
     }
 
-    fn attend(&mut self, child: Option<&Child>) -> Option<Duration> {
+    fn handle(&mut self, child: Option<&Child>) -> Option<Duration> {
         // Signals of one kind that are waiting together count as one, as they do in the kernel.
         let mut waiting: Vec<Received> = Vec::new();
         while let Ok(received) = Received::read(&self.reports.0) {
@@ -81,14 +81,12 @@ impl Attendant for Relay<'_> {
                 waiting.push(received);
             }
         }
+        let child = child?;
         for received in waiting {
-            if let Some(child) = child
-                && !self.has_reached(child, received)
-            {
+            if !self.has_reached(child, received) {
                 child.signal(received.signal);
             }
         }
-        let child = child?;
         if self.reporting.is_none() {
             self.begin(child);
         } else {

@@ -1,17 +1,24 @@
 //! What a dispatcher does each time that it wakes: record, claim, and decide whether and how long to stay.
+//!
+//! An error never costs a result. After a temporary one, such as a full disk, the round is tried again. After a fatal
+//! one the dispatcher claims no more, and stays only to record the jobs that it has under way.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use super::claiming::Claiming;
 use super::options::{DrainOptions, DrainReport, Progress};
 use super::orphans::POLL;
-use super::slots::{Errand, Order, Slots, Wake};
-use super::throttle::Room;
+use super::reporter::Reporter;
+use super::slots::Slots;
+use super::throttle::Throttle;
+use super::unrecorded::Unrecorded;
 use super::upkeep::{Fed, Feed, IDLE, Upkeep};
-use super::workers::Plan;
-use crate::model::{Change, Error, Event, JobId, Result, Time};
-use crate::presence::Activity;
-use crate::queue::{Claim, Claimant, Outlook, PreviewResult, Queue, Receipts, Report, Round, Wanted, describe_doubt};
+use super::wake::{TaskResult, Wake};
+use super::workers::{Next, Plan};
+use crate::model::{Error, Event, JobId, Result, Time};
+use crate::presence::{Activity, describe_doubt};
+use crate::queue::{Claimant, Outlook, Queue, Round, Wanted};
 
 /// How long to wait before trying again to record results on a full disk.
 const RETRY: Duration = Duration::from_millis(250);
@@ -19,262 +26,305 @@ const RETRY: Duration = Duration::from_millis(250);
 pub struct Rounds<'a, F> {
     queue: &'a mut Queue,
     options: &'a DrainOptions,
+    scope: Scope,
+    claiming: Claiming,
+    slots: Slots,
+    throttle: Throttle,
+    unrecorded: Unrecorded,
+    upkeep: Upkeep<F>,
+    reporter: Reporter,
+    /// The error that has ended all claiming.
+    fatal_error: Option<Error>,
+    /// The error of the latest round, if that failed.
+    round_error: Option<Error>,
+    /// Whether the latest round found nothing left to do. See [`Self::decide_next`].
+    is_leaving: bool,
+    /// How long the latest round planned to sleep.
+    planned_sleep: Duration,
+}
+
+/// Which work is this dispatcher's. That is settled when it starts.
+struct Scope {
+    /// The running jobs that the dispatcher is a part of, and therefore cannot wait for.
     enclosing_jobs: Vec<JobId>,
+    /// The jobs that it runs for, if it works for a waiting caller.
     wanted: Option<RefCell<Wanted>>,
     /// Clocks go on for ever, so a drain that is to end handles only the quanta that had ended when it began.
     horizon: Time,
-    slots: Slots,
-    room: Room,
-    /// What this round has filled slots with.
-    orders: Vec<Order>,
-    upkeep: Upkeep<F>,
-    /// Results that are not on disk yet. They are kept until they are.
-    reports: Vec<Report>,
-    previews: Vec<PreviewResult>,
-    /// Claims that the machine kept from starting, each with the reason. They too are kept until they are undone.
-    unstarted: Vec<(Claim, String)>,
-    /// Why the machine has kept something from starting since the last round.
-    setback: Option<String>,
-    /// How many more attempts it may start.
-    allowance: usize,
-    /// Whether it has stopped claiming for good, and leaves when its jobs have ended.
-    is_finishing: bool,
-    claims_until: Option<Instant>,
-    is_suspended: bool,
-    is_stopping: bool,
-    /// What keeps it from writing to the queue for now.
-    hindrance: Option<Error>,
-    /// What has ended its claims for good. From then on it only records results.
-    failure: Option<Error>,
-    report: DrainReport,
-    /// Whether a job has failed since it began. Earlier failures are in its report too.
-    has_seen_failure: bool,
-    /// `None` if the process that has started it shows the failures.
-    receipts: Option<Receipts>,
-    left: u64,
-    /// It has found nothing left, and looks once more after telling others not to count on it.
-    is_leaving: bool,
-    /// How long it meant to sleep before this round.
-    slept: Duration,
 }
 
 impl<'a, F: Feed> Rounds<'a, F> {
     pub fn new(queue: &'a mut Queue, options: &'a DrainOptions, enclosing_jobs: Vec<JobId>, feed: F) -> Self {
+        let wanted = options.wanted.clone().map(|own| RefCell::new(Wanted::new(own)));
+        let horizon = if options.follow { Time::NEVER } else { queue.now() };
+        // The inbox's messages are other people's, so a dispatcher that works for a waiting caller leaves them.
+        let feed = if wanted.is_none() { Some(feed) } else { None };
         Self {
-            enclosing_jobs,
-            wanted: options.wanted.clone().map(|own| RefCell::new(Wanted::new(own))),
-            horizon: if options.follow { Time::NEVER } else { queue.now() },
-            slots: Slots::default(),
-            room: Room::measure(),
-            orders: Vec::new(),
-            // The inbox's messages are other people's, so a dispatcher that works for a waiter leaves them.
-            upkeep: Upkeep::new(if options.wanted.is_none() { Some(feed) } else { None }),
-            reports: Vec::new(),
-            previews: Vec::new(),
-            unstarted: Vec::new(),
-            setback: None,
-            allowance: options.max_jobs.unwrap_or(usize::MAX),
-            claims_until: options.max_time.map(|span| Instant::now() + span.duration()),
-            is_finishing: false,
-            is_suspended: false,
-            is_stopping: false,
-            hindrance: None,
-            failure: None,
-            report: DrainReport::default(),
-            has_seen_failure: false,
-            receipts: if options.starter.is_none() { Some(Receipts::default()) } else { None },
-            left: 0,
-            is_leaving: false,
-            slept: Duration::ZERO,
             queue,
             options,
+            scope: Scope { enclosing_jobs, wanted, horizon },
+            claiming: Claiming::new(options),
+            slots: Slots::default(),
+            throttle: Throttle::measure(),
+            unrecorded: Unrecorded::default(),
+            upkeep: Upkeep::new(feed),
+            reporter: Reporter::new(options),
+            fatal_error: None,
+            round_error: None,
+            is_leaving: false,
+            planned_sleep: Duration::ZERO,
         }
     }
 
-    pub fn next(&mut self, wakes: Vec<Wake>, observe: &mut impl FnMut(&[Event], Progress<'_>)) -> Plan {
-        if wakes.is_empty() && self.slept >= POLL {
+    /// Holds one round. `wakes` is what has happened since the last.
+    pub fn lead(&mut self, wakes: Vec<Wake>, observe: &mut impl FnMut(&[Event], Progress<'_>)) -> Plan {
+        let is_idle = wakes.is_empty() && self.planned_sleep >= POLL;
+        if is_idle {
             self.queue.scrub();
         }
-        wakes.into_iter().for_each(|wake| self.receive(wake));
-        self.heed_machine();
-        let outcome = if self.failure.is_some() { self.wind_down() } else { self.turn() };
-        let sleep = match outcome {
-            Ok(sleep) => {
-                self.hindrance = None;
-                sleep
-            }
-            Err(error) => self.endure(error),
-        };
-        self.slept = sleep.unwrap_or_default();
-        let events = self.take_events();
-        observe(&events, Progress { queue: self.queue, report: &self.report, left: self.left });
-        if let Some(receipts) = &mut self.receipts {
-            receipts.note(&events, self.queue.now());
-            receipts.send_if_due(self.queue);
+        for wake in wakes {
+            self.receive(wake);
         }
-        Plan { orders: std::mem::take(&mut self.orders), sleep }
+        self.check_files_in_place();
+        self.slow_down_after_failed_start();
+
+        let outcome = if self.fatal_error.is_none() { self.full_round() } else { self.recording_round() };
+        let next = match outcome {
+            Ok(next) => {
+                self.round_error = None;
+                next
+            }
+            Err(error) => self.handle_round_error(error),
+        };
+        if let Next::RoundWithin(sleep) = next {
+            self.planned_sleep = sleep;
+        }
+        self.reporter.report_round(self.queue, self.upkeep.take_unreported(), observe);
+        Plan { tasks: self.slots.take_new_tasks(), next }
     }
 
-    pub fn result(mut self) -> Result<DrainReport> {
-        if let Some(receipts) = &mut self.receipts {
-            receipts.send(self.queue);
-        }
+    pub fn into_result(self) -> Result<DrainReport> {
+        let report = self.reporter.finish(self.queue);
         self.queue.set_reporter(None);
         self.queue.scrub();
-        match self.failure.or(self.hindrance) {
+        match self.fatal_error.or(self.round_error) {
             Some(error) => Err(error),
-            None => Ok(self.report),
+            None => Ok(report),
+        }
+    }
+}
+
+/// Taking in what has happened.
+impl<F: Feed> Rounds<'_, F> {
+    fn receive(&mut self, wake: Wake) {
+        match wake {
+            Wake::TaskOver { slot, result } => {
+                self.slots.release(self.queue.presence(), slot);
+                self.keep_result(result);
+            }
+            Wake::Warning(message) => self.queue.warn(message),
+            Wake::FatalError(error) => self.fail(error),
+            Wake::QueueChanged => {}
+            Wake::Suspend => {
+                self.claiming.is_suspended = true;
+                self.show_whether_claiming();
+            }
+            Wake::Resume => {
+                self.claiming.is_suspended = false;
+                self.show_whether_claiming();
+            }
+            Wake::Finish => self.claiming.finish(),
+            Wake::Stop => {
+                self.claiming.stop();
+                self.slots.kill_all();
+            }
         }
     }
 
-    fn take_events(&mut self) -> Vec<Event> {
-        self.has_seen_failure |= self.queue.has_failure_to_tell();
-        let mut events: Vec<Event> = self.upkeep.unreported.drain(..).map(Event::Job).collect();
-        events.extend(self.queue.take_events());
-        for event in &events {
-            self.report.failed += u64::from(event.is_failure());
-            self.report.succeeded += u64::from(matches!(event, Event::Job(job) if job.change == Change::Succeeded));
+    fn keep_result(&mut self, result: TaskResult) {
+        match result {
+            TaskResult::Ended(report) => {
+                self.throttle.note_job_ran();
+                self.unrecorded.reports.push(report);
+            }
+            // A preview that this drain has stopped has not failed.
+            TaskResult::Previewed(_) if self.claiming.is_stopping() => {}
+            TaskResult::Previewed(preview) => self.unrecorded.previews.push(preview),
+            TaskResult::NotStarted { claim, reason } => {
+                if let Some(claim) = claim {
+                    self.unrecorded.unstarted.push((*claim, reason.clone()));
+                }
+                self.throttle.note_failed_start(reason);
+            }
         }
-        events
     }
 
-    /// Runs fewer jobs, or no more, if the machine has kept one from starting or the queue's files have gone.
-    fn heed_machine(&mut self) {
-        if self.may_claim()
+    fn check_files_in_place(&mut self) {
+        if self.claiming.is_open()
             && let Err(error) = self.queue.check_all_in_place()
         {
             self.fail(error);
         }
-        let Some(reason) = self.setback.take() else { return };
-        if self.failure.is_some() {
+    }
+
+    fn slow_down_after_failed_start(&mut self) {
+        let Some(reason) = self.throttle.take_failed_start() else { return };
+        if self.fatal_error.is_some() {
             return;
         }
-        if let Some(warning) = self.room.shrink(self.slots.busy(), &reason) {
+        if let Some(warning) = self.throttle.slow_down(self.slots.in_use(), &reason) {
             self.queue.warn(warning);
         }
-        let is_service = self.options.follow && self.wanted.is_none();
-        if self.room.is_hopeless() && self.slots.are_idle() && !is_service {
+        let is_service = self.options.follow && self.scope.wanted.is_none();
+        if self.throttle.is_hopeless() && !self.slots.has_tasks() && !is_service {
             self.fail(Error::Busy("no job can be started on this machine now; the jobs stay pending".into()));
         }
     }
+}
 
-    /// Returns how long to sleep, or `None` to leave.
-    fn turn(&mut self) -> Result<Option<Duration>> {
+/// Recording and claiming.
+impl<F: Feed> Rounds<'_, F> {
+    fn full_round(&mut self) -> Result<Next> {
         self.give_back_unstarted()?;
-        if self.claims_until.is_some_and(|until| until <= Instant::now()) {
-            self.is_finishing = true;
+        self.claiming.finish_if_out_of_time();
+        self.upkeep.tend_orphans_and_failures(self.queue)?;
+        if self.claiming.is_active() {
+            self.upkeep.feed_and_tidy_if_due(self.queue)?;
         }
-        self.upkeep.before_round(self.queue, self.may_claim() && !self.is_suspended)?;
-        self.stop_if_failing_fast();
+        // Both the upkeep above and the commit below can find that a job has failed.
+        self.finish_if_failing_fast();
         let mut round = self.record_and_claim()?;
+        self.finish_if_failing_fast();
+
         self.fill_slots(&mut round);
+        self.slots.kill(&round.to_stop);
+        if round.has_ready {
+            self.warn_if_limits_bind();
+        }
         if round.owes_copies {
             self.upkeep.make_copies(self.queue);
         }
-        self.stop_if_failing_fast();
-        if !self.may_claim() {
+        if !self.claiming.is_open() {
             self.queue.presence().stop_claiming();
         }
-        self.left = round.left;
-        if self.upkeep.has_more_unreported {
-            return Ok(Some(Duration::ZERO));
-        }
-        let (is_done, was_leaving) = (self.is_done(&round)?, std::mem::take(&mut self.is_leaving));
-        if is_done && !was_leaving && self.may_claim() {
-            // A drain with `--unless-running` may just have left a new job to this one.
-            self.upkeep.before_leaving(self.queue);
-            self.queue.presence().give_up(Activity::ClaimingAll);
-            self.is_leaving = true;
-            return Ok(Some(Duration::ZERO));
-        }
-        if was_leaving && !is_done && self.may_claim() {
-            self.queue.show_lanes(self.options.shown_lanes())?;
-        }
-        Ok(if is_done { None } else { Some(self.time_to_sleep(&round)) })
+        self.reporter.left = round.left;
+        self.decide_next(&round)
     }
 
-    fn stop_if_failing_fast(&mut self) {
-        if self.options.fail_fast && (self.has_seen_failure || self.queue.has_failure_to_tell()) {
-            self.is_finishing = true;
-        }
+    /// A round after a fatal error. It does nothing that could fail for the same reason and so lose a result.
+    fn recording_round(&mut self) -> Result<Next> {
+        self.give_back_unstarted()?;
+        let to_stop = self.unrecorded.record_only(self.queue, &self.slots.previewing())?;
+        self.slots.kill(&to_stop);
+        Ok(if self.slots.has_tasks() { Next::RoundWithin(RETRY) } else { Next::Exit })
     }
 
     fn give_back_unstarted(&mut self) -> Result<()> {
-        if self.unstarted.is_empty() {
-            return Ok(());
+        let count = self.unrecorded.give_back(self.queue)?;
+        if count > 0 {
+            self.claiming.note_given_back(count);
+            self.show_whether_claiming();
         }
-        self.queue.give_back(self.unstarted.iter().map(|(claim, reason)| (claim, reason.as_str())))?;
-        self.allowance = self.allowance.saturating_add(self.unstarted.len());
-        self.unstarted.clear();
-        self.show_whether_claiming();
         Ok(())
     }
 
+    fn finish_if_failing_fast(&mut self) {
+        if self.options.fail_fast && self.reporter.has_seen_failure(self.queue) {
+            self.claiming.finish();
+        }
+    }
+
     fn record_and_claim(&mut self) -> Result<Round> {
-        let (queue, options) = (&*self.queue, self.options);
-        queue.show_limit(options.limit)?;
-        let mut not_awaited = self.enclosing_jobs.clone();
-        not_awaited.extend(self.upkeep.doubts().into_iter().map(|(job, _)| job));
-        let room = self.room.free(self.slots.busy());
+        self.queue.show_limit(self.options.limit)?;
+        let mut not_awaited = self.scope.enclosing_jobs.clone();
+        for (job, _) in self.upkeep.doubts() {
+            not_awaited.push(job);
+        }
         let claimant = Claimant {
-            limit: options.limit,
-            lanes: &options.lanes,
-            most: if self.is_suspended || self.is_finishing { 0 } else { self.allowance },
-            room,
-            fail_fast: options.fail_fast,
-            wanted: self.wanted.as_ref(),
+            limit: self.options.limit,
+            lanes: &self.options.lanes,
+            most: self.claiming.most(),
+            room: self.throttle.free_slots(self.slots.in_use()),
+            fail_fast: self.options.fail_fast,
+            wanted: self.scope.wanted.as_ref(),
             previewing: &self.slots.previewing(),
             enclosing_jobs: &not_awaited,
-            horizon: self.horizon,
+            horizon: self.scope.horizon,
         };
-        let round = queue.round(&self.reports, &self.previews, &claimant)?;
-        self.reports.clear();
-        self.previews.clear();
-        Ok(round)
+        self.unrecorded.record_and_claim(self.queue, &claimant)
     }
 
     fn fill_slots(&mut self, round: &mut Round) {
         let presence = self.queue.presence();
-        self.allowance -= round.claims.len();
+        self.claiming.note_claimed(round.claims.len());
         for claim in round.claims.drain(..) {
-            self.orders.push(self.slots.fill(Errand::Attempt(claim.into())));
+            self.slots.add_attempt(claim);
         }
-        for (task, version) in round.previews.drain(..) {
-            // Without this mark, `cancel --kill` merely does not wait for the preview to be stopped.
-            let _ = presence.share(Activity::PreviewOf(task.job.id));
-            self.orders.push(self.slots.fill(Errand::Preview(task.into(), version)));
+        for (task, settings_version) in round.previews.drain(..) {
+            self.slots.add_preview(presence, task, settings_version);
         }
-        self.slots.is_previewer |= round.may_preview;
-        if self.slots.is_previewer && self.slots.previewing().is_empty() {
-            presence.give_up(Activity::Previewing);
-            self.slots.is_previewer = false;
+        if round.may_preview {
+            self.slots.become_previewer();
         }
-        self.slots.kill(|job| round.to_stop.contains(&job));
+        self.slots.stop_previewing_if_idle(presence);
+    }
 
-        let limit = self.queue.settings().slots(self.options.limit) as usize;
-        if round.has_ready
-            && let Some(warning) = self.room.warn_if_tight(self.slots.busy(), limit)
-        {
+    fn warn_if_limits_bind(&mut self) {
+        let wanted = self.queue.settings().slots(self.options.limit) as usize;
+        if let Some(warning) = self.throttle.warn_if_limits_bind(self.slots.in_use(), wanted) {
             self.queue.warn(warning);
         }
     }
 
-    fn is_done(&mut self, round: &Round) -> Result<bool> {
-        if !self.slots.are_idle() || !self.may_claim() {
-            return Ok(self.slots.are_idle());
+    fn show_whether_claiming(&self) {
+        if self.claiming.is_active() {
+            // Without these marks, others merely do not count on this dispatcher.
+            let _ = self.queue.show_lanes(self.options.shown_lanes());
+        } else {
+            self.queue.presence().stop_claiming();
         }
-        let is_held_back = self.is_suspended || self.room.paused_until().is_some();
-        let expects_more = round.outlook == Outlook::Stay || matches!(self.upkeep.fed, Fed::More(_));
-        if self.options.follow || is_held_back || expects_more {
-            return Ok(false);
+    }
+}
+
+/// Deciding whether and how long to stay.
+impl<F: Feed> Rounds<'_, F> {
+    /// Leaving takes two rounds, because a drain with `--unless-running` may just have left a new job to this one.
+    /// The first tells others not to count on this dispatcher, and the second looks for work once more.
+    fn decide_next(&mut self, round: &Round) -> Result<Next> {
+        if self.upkeep.has_more_unreported() {
+            return Ok(Next::RoundWithin(Duration::ZERO));
         }
-        // The jobs that have finished may have made room for more.
+        if !self.claiming.is_open() {
+            self.is_leaving = false;
+            return Ok(if self.slots.has_tasks() { self.sleep_after(round) } else { Next::Exit });
+        }
+        if self.has_reason_to_stay(round)? {
+            if self.is_leaving {
+                self.is_leaving = false;
+                self.queue.show_lanes(self.options.shown_lanes())?;
+            }
+            return Ok(self.sleep_after(round));
+        }
+
+        self.reporter.report.blocked = self.why_work_is_left(round);
+        if self.is_leaving {
+            return Ok(Next::Exit);
+        }
+        self.upkeep.before_leaving(self.queue);
+        self.queue.presence().give_up(Activity::ClaimingAll);
+        self.is_leaving = true;
+        Ok(Next::RoundWithin(Duration::ZERO))
+    }
+
+    fn has_reason_to_stay(&mut self, round: &Round) -> Result<bool> {
+        let is_held_back = self.claiming.is_suspended || self.throttle.paused_until().is_some();
+        let expects_more = round.outlook == Outlook::Stay || self.upkeep.feed_has_more();
+        if self.slots.has_tasks() || self.options.follow || is_held_back || expects_more {
+            return Ok(true);
+        }
+        // The jobs that have finished may have made room in the queue for more.
         self.upkeep.feed(self.queue)?;
-        if matches!(self.upkeep.fed, Fed::More(_)) {
-            return Ok(false);
-        }
-        self.report.blocked = self.why_work_is_left(round);
-        Ok(true)
+        Ok(self.upkeep.feed_has_more())
     }
 
     fn why_work_is_left(&self, round: &Round) -> Option<String> {
@@ -284,107 +334,71 @@ impl<'a, F: Feed> Rounds<'a, F> {
         if let Outlook::Blocked(reason) = &round.outlook {
             return Some(reason.clone());
         }
-        if let Fed::Blocked(reason) = &self.upkeep.fed { Some(reason.clone()) } else { None }
+        if let Fed::Blocked(reason) = self.upkeep.fed() {
+            return Some(reason.clone());
+        }
+        None
     }
 
-    fn time_to_sleep(&self, round: &Round) -> Duration {
+    fn sleep_after(&self, round: &Round) -> Next {
         let mut sleep = if round.must_poll { POLL } else { IDLE };
         if let Some(timer) = round.next_timer {
             sleep = sleep.min((timer - self.queue.now()).duration());
         }
-        if self.may_claim() && !self.is_suspended {
-            for due in [Some(self.upkeep.next()), self.claims_until, self.room.paused_until()].into_iter().flatten() {
-                sleep = sleep.min(due.saturating_duration_since(Instant::now()));
+        if self.claiming.is_active() {
+            let now = Instant::now();
+            sleep = sleep.min(self.upkeep.next_due().saturating_duration_since(now));
+            if let Some(deadline) = self.claiming.deadline() {
+                sleep = sleep.min(deadline.saturating_duration_since(now));
+            }
+            if let Some(end_of_pause) = self.throttle.paused_until() {
+                sleep = sleep.min(end_of_pause.saturating_duration_since(now));
             }
         }
-        sleep
+        Next::RoundWithin(sleep)
     }
+}
 
-    /// A round after a failure. It does nothing that could fail for the same reason and so lose a result.
-    fn wind_down(&mut self) -> Result<Option<Duration>> {
-        self.give_back_unstarted()?;
-        let to_stop = self.queue.record(&self.reports, &self.slots.previewing())?;
-        self.reports.clear();
-        self.slots.kill(|job| to_stop.contains(&job));
-        Ok(if self.slots.are_idle() { None } else { Some(RETRY) })
-    }
-
+/// Errors.
+impl<F: Feed> Rounds<'_, F> {
+    /// Ends all claiming. Only the first fatal error is kept.
     fn fail(&mut self, error: Error) {
-        self.is_finishing = true;
+        if self.fatal_error.is_some() {
+            return;
+        }
+        self.claiming.finish();
         self.queue.presence().stop_claiming();
-        if !self.slots.are_idle() {
+        if self.slots.has_tasks() {
             self.warn_of(&error);
         }
-        self.failure = Some(error);
+        self.fatal_error = Some(error);
+    }
+
+    fn handle_round_error(&mut self, error: Error) -> Next {
+        let is_temporary = matches!(error, Error::Busy(_));
+        if !is_temporary && self.fatal_error.is_none() {
+            self.fail(error);
+            return Next::RoundWithin(Duration::ZERO);
+        }
+        let stays = self.slots.has_tasks() || (is_temporary && self.is_worth_retrying());
+        let is_first_in_a_row = self.round_error.is_none();
+        if stays && is_temporary && is_first_in_a_row {
+            self.warn_of(&error);
+        }
+        self.round_error = Some(error);
+        // If the dispatcher leaves with results, the next padq finds them in the signals file.
+        if stays { Next::RoundWithin(RETRY) } else { Next::Exit }
+    }
+
+    /// Whether a dispatcher with no task under way should wait for a temporary error to pass.
+    fn is_worth_retrying(&self) -> bool {
+        if self.claiming.is_stopping() {
+            return false;
+        }
+        self.unrecorded.has_attempts() || (self.options.follow && self.claiming.is_open())
     }
 
     fn warn_of(&self, error: &Error) {
         self.queue.warn(format!("{error} (results are kept, and nothing new starts meanwhile)"));
-    }
-
-    /// A drain that cannot write starts nothing new, and leaves only when it has no result to lose.
-    fn endure(&mut self, error: Error) -> Option<Duration> {
-        let is_passing = matches!(error, Error::Busy(_));
-        if !is_passing && self.failure.is_none() {
-            self.fail(error);
-            return Some(Duration::ZERO);
-        }
-        let has_results = !self.reports.is_empty() || !self.unstarted.is_empty();
-        let is_wanted = has_results || self.options.follow && self.may_claim();
-        // If it does leave with results, the next padq finds them in their records.
-        let stays = !self.slots.are_idle() || is_passing && is_wanted && !self.is_stopping;
-        if stays && is_passing && self.hindrance.is_none() {
-            self.warn_of(&error);
-        }
-        self.hindrance = Some(error);
-        if stays { Some(RETRY) } else { None }
-    }
-
-    fn receive(&mut self, wake: Wake) {
-        if let Some(slot) = wake.slot()
-            && let Some(previewed) = self.slots.release(slot)
-        {
-            self.queue.presence().give_up(Activity::PreviewOf(previewed));
-        }
-        match wake {
-            Wake::Ended(_, report) => {
-                self.room.note_job_ran();
-                self.reports.push(report);
-            }
-            // A preview that this drain has stopped has not failed.
-            Wake::Previewed(..) if self.is_stopping => {}
-            Wake::Previewed(_, result) => self.previews.push(result),
-            Wake::NotStarted(_, claim, reason) => {
-                self.unstarted.extend(claim.map(|claim| (*claim, reason.clone())));
-                self.setback = Some(reason);
-            }
-            Wake::Warning(message) => self.queue.warn(message),
-            Wake::Failure(error) if self.failure.is_none() => self.fail(error),
-            Wake::Failure(_) | Wake::Nudge => {}
-            Wake::Suspend(is_suspended) => self.suspend(is_suspended),
-            Wake::Finish => self.is_finishing = true,
-            Wake::Stop => {
-                (self.is_finishing, self.is_stopping) = (true, true);
-                self.slots.kill(|_| true);
-            }
-        }
-    }
-
-    fn suspend(&mut self, is_suspended: bool) {
-        self.is_suspended = is_suspended;
-        self.show_whether_claiming();
-    }
-
-    fn show_whether_claiming(&self) {
-        if self.may_claim() && !self.is_suspended {
-            // Without these marks others merely do not count on it.
-            let _ = self.queue.show_lanes(self.options.shown_lanes());
-        } else {
-            self.queue.presence().stop_claiming();
-        }
-    }
-
-    fn may_claim(&self) -> bool {
-        !self.is_finishing && self.allowance > 0
     }
 }

@@ -1,121 +1,136 @@
-//! What a dispatcher has under way.
+//! A dispatcher's slots, and the tasks that it has under way in them.
+//!
+//! The two are counted apart. Slots say how much more the dispatcher can take on, and tasks say which jobs it has.
 
 use std::sync::Arc;
 
-use super::launcher::{Outputs, Site};
-use super::supervisor::{NotStarted, Supervisor};
-use crate::model::{Error, JobId};
-use crate::queue::{Claim, PreviewResult, Report, Task};
+use super::supervisor::Supervisor;
+use super::wake::TaskResult;
+use crate::model::JobId;
+use crate::presence::{Activity, Presence};
+use crate::queue::{Claim, Task};
 
-/// Everything that wakes a dispatcher, other than time. A result comes with its slot.
-pub enum Wake {
-    Ended(usize, Report),
-    Previewed(usize, PreviewResult),
-    /// The machine kept this claim, or a preview, from starting, for this reason.
-    NotStarted(usize, Option<Box<Claim>>, String),
-    Warning(String),
-    /// Something that would go wrong for every further job.
-    Failure(Error),
-    /// Another process has changed the queue.
-    Nudge,
-    Suspend(bool),
-    Finish,
-    Stop,
-}
-
-pub enum Errand {
-    Attempt(Box<Claim>),
-    /// With the version of the configuration.
-    Preview(Box<Task>, i64),
-}
-
-/// An errand that has a slot.
-pub struct Order {
+/// A task that has been given a slot, on its way to that slot's thread.
+pub struct SlotTask {
     pub slot: usize,
-    errand: Errand,
-    supervisor: Arc<Supervisor>,
+    pub kind: TaskKind,
+    pub supervisor: Arc<Supervisor>,
+}
+
+pub enum TaskKind {
+    Attempt(Box<Claim>),
+    Preview { task: Box<Task>, settings_version: i64 },
+}
+
+impl SlotTask {
+    pub fn not_started(self, reason: String) -> TaskResult {
+        let claim = match self.kind {
+            TaskKind::Attempt(claim) => Some(claim),
+            TaskKind::Preview { .. } => None,
+        };
+        TaskResult::NotStarted { claim, reason }
+    }
 }
 
 #[derive(Default)]
 pub struct Slots {
-    all: Vec<Option<Busy>>,
+    /// How many slots have ever been used. They are numbered from 0.
+    count: usize,
     free: Vec<usize>,
-    pub is_previewer: bool,
+    under_way: Vec<UnderWay>,
+    /// The tasks of the current round, which their threads have yet to be given.
+    new_tasks: Vec<SlotTask>,
+    /// Whether this dispatcher holds [`Activity::Previewing`].
+    is_previewer: bool,
 }
 
-struct Busy {
+/// What the dispatcher remembers of a task while a thread carries it out.
+struct UnderWay {
+    slot: usize,
     job: JobId,
     is_preview: bool,
     supervisor: Arc<Supervisor>,
 }
 
-impl Wake {
-    pub fn slot(&self) -> Option<usize> {
-        match self {
-            Self::Ended(slot, _) | Self::Previewed(slot, _) | Self::NotStarted(slot, ..) => Some(*slot),
-            _ => None,
+impl Slots {
+    pub fn in_use(&self) -> usize {
+        self.count - self.free.len()
+    }
+
+    pub fn has_tasks(&self) -> bool {
+        !self.under_way.is_empty()
+    }
+
+    pub fn add_attempt(&mut self, claim: Claim) {
+        self.add(claim.running.job, TaskKind::Attempt(Box::new(claim)));
+    }
+
+    pub fn add_preview(&mut self, presence: &Presence, task: Task, settings_version: i64) {
+        // Without this mark, `cancel --kill` merely does not wait for the preview to be stopped.
+        let _ = presence.share(Activity::PreviewOf(task.job.id));
+        self.add(task.job.id, TaskKind::Preview { task: Box::new(task), settings_version });
+    }
+
+    fn add(&mut self, job: JobId, kind: TaskKind) {
+        let slot = self.take_slot();
+        let supervisor = Arc::<Supervisor>::default();
+        let is_preview = matches!(kind, TaskKind::Preview { .. });
+        self.under_way.push(UnderWay { slot, job, is_preview, supervisor: supervisor.clone() });
+        self.new_tasks.push(SlotTask { slot, kind, supervisor });
+    }
+
+    /// Takes the slot that was freed last, whose thread is the likeliest to be awake.
+    fn take_slot(&mut self) -> usize {
+        if let Some(slot) = self.free.pop() {
+            return slot;
+        }
+        self.count += 1;
+        self.count - 1
+    }
+
+    pub fn take_new_tasks(&mut self) -> Vec<SlotTask> {
+        std::mem::take(&mut self.new_tasks)
+    }
+
+    /// Frees a slot, and forgets the task that it had.
+    pub fn release(&mut self, presence: &Presence, slot: usize) {
+        self.free.push(slot);
+        for task in self.under_way.extract_if(.., |task| task.slot == slot) {
+            if task.is_preview {
+                presence.give_up(Activity::PreviewOf(task.job));
+            }
         }
     }
-}
 
-impl Slots {
-    /// Takes the slot that was freed last, whose thread is the likeliest to be awake.
-    pub fn fill(&mut self, errand: Errand) -> Order {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.all.push(None);
-            self.all.len() - 1
-        });
-        let (job, is_preview) = match &errand {
-            Errand::Attempt(claim) => (claim.running.job, false),
-            Errand::Preview(task, _) => (task.job.id, true),
-        };
-        let supervisor = Arc::<Supervisor>::default();
-        self.all[slot] = Some(Busy { job, is_preview, supervisor: supervisor.clone() });
-        Order { slot, errand, supervisor }
-    }
-
-    /// Returns the job if the slot had its preview.
-    pub fn release(&mut self, slot: usize) -> Option<JobId> {
-        self.free.push(slot);
-        let busy = self.all[slot].take()?;
-        if busy.is_preview { Some(busy.job) } else { None }
-    }
-
-    pub fn busy(&self) -> usize {
-        self.all.len() - self.free.len()
-    }
-
-    pub fn are_idle(&self) -> bool {
-        self.busy() == 0
-    }
-
+    /// The jobs whose previews are under way.
     pub fn previewing(&self) -> Vec<JobId> {
-        self.all.iter().flatten().filter(|busy| busy.is_preview).map(|busy| busy.job).collect()
+        self.under_way.iter().filter(|task| task.is_preview).map(|task| task.job).collect()
     }
 
-    pub fn kill(&self, which: impl Fn(JobId) -> bool) {
-        self.all.iter().flatten().filter(|busy| which(busy.job)).for_each(|busy| busy.supervisor.kill());
-    }
-}
-
-impl Order {
-    pub fn carry_out(self, site: &Site, outputs: &Outputs, post: &dyn Fn(Wake)) -> Wake {
-        let slot = self.slot;
-        let done = match &self.errand {
-            Errand::Attempt(claim) => site.dispatch(claim, &self.supervisor, outputs, post).map(|ending| {
-                Wake::Ended(slot, Report { job: claim.running.job, attempt: claim.running.attempt, ending })
-            }),
-            Errand::Preview(task, version) => site
-                .preview(task, &self.supervisor)
-                .map(|padlocks| Wake::Previewed(slot, PreviewResult { job: task.job.id, version: *version, padlocks })),
-        };
-        done.unwrap_or_else(|NotStarted(reason)| self.not_started(reason))
+    /// Notes that a round has made this dispatcher the one that runs previews.
+    pub fn become_previewer(&mut self) {
+        self.is_previewer = true;
     }
 
-    pub fn not_started(self, reason: String) -> Wake {
-        match self.errand {
-            Errand::Attempt(claim) => Wake::NotStarted(self.slot, Some(claim), reason),
-            Errand::Preview(..) => Wake::NotStarted(self.slot, None, reason),
+    /// Lets another dispatcher run previews, if this one has none under way.
+    pub fn stop_previewing_if_idle(&mut self, presence: &Presence) {
+        if self.is_previewer && self.previewing().is_empty() {
+            presence.give_up(Activity::Previewing);
+            self.is_previewer = false;
+        }
+    }
+
+    pub fn kill(&self, jobs: &[JobId]) {
+        for task in &self.under_way {
+            if jobs.contains(&task.job) {
+                task.supervisor.kill();
+            }
+        }
+    }
+
+    pub fn kill_all(&self) {
+        for task in &self.under_way {
+            task.supervisor.kill();
         }
     }
 }

@@ -20,23 +20,24 @@ struct Shared {
     wake: Option<Arc<OwnedFd>>,
 }
 
-/// How to look after one command.
-pub struct Watch<'a> {
+/// When and how to stop a command.
+pub struct StopPolicy<'a> {
     pub timeout: Option<Span>,
+    /// How long its processes have between TERM and KILL.
     pub grace: Span,
     /// The variables that mark its processes.
     pub identity: &'a Environment,
 }
 
-/// What goes on in the waiting thread while a command runs: reading its output, or passing signals on to it.
-pub trait Attendant {
+/// Other work for the thread that waits for a command, such as reading its output or passing signals on to it.
+pub trait EventSource {
     /// Becomes readable when there is something to do.
     fn descriptor(&self) -> Option<BorrowedFd<'_>>;
 
     /// Does a little of its work, and returns when to call it again at the latest. `child` is `None` once it has ended.
-    fn attend(&mut self, child: Option<&Child>) -> Option<Duration>;
+    fn handle(&mut self, child: Option<&Child>) -> Option<Duration>;
 
-    /// How long it has kept the command waiting, which does not count against the timeout.
+    /// How long this work has kept the command waiting, which does not count against the timeout.
     fn delay_caused(&self) -> Duration {
         Duration::ZERO
     }
@@ -45,10 +46,10 @@ pub trait Attendant {
 /// The machine kept a command from starting, for this reason. That is not an attempt.
 pub struct NotStarted(pub String);
 
-/// A family on its way out: it has had TERM, and gets KILL when the grace is over.
+/// A family that has had TERM, and gets KILL when the grace is over.
 struct Stopping {
-    since: Instant,
-    next_look: Instant,
+    terminated_at: Instant,
+    grace: Duration,
 }
 
 impl Supervisor {
@@ -73,11 +74,12 @@ impl Supervisor {
     pub fn run(
         &self,
         spawn: &Spawn<'_>,
-        watch: &Watch<'_>,
-        attendant: &mut dyn Attendant,
+        policy: &StopPolicy<'_>,
+        events: &mut dyn EventSource,
     ) -> Result<Ending, NotStarted> {
         let wake = eventfd(0, EventfdFlags::CLOEXEC);
-        let wake = Arc::new(wake.map_err(|errno| NotStarted(format!("cannot watch a process: {errno}")))?);
+        let wake = wake.map_err(|errno| NotStarted(format!("cannot watch a process: {errno}")))?;
+        let wake = Arc::new(wake);
         self.lock().wake = Some(wake.clone());
         if self.is_killed() {
             return Ok(Ending::killed(None));
@@ -91,23 +93,28 @@ impl Supervisor {
             }
         };
         crash_point("spawn: started");
-        let variables = if spawn.detached { Vec::new() } else { watch.identity.assignments() };
+        let variables = if spawn.detached { Vec::new() } else { policy.identity.assignments() };
         let mut family = Family::new(child.root(), variables);
 
-        let stop = self.wait_for_end_or_stop(&child, watch, wake.as_fd(), attendant);
-        let mut stopping = stop.as_ref().map(|_| Stopping::begin(&mut family));
-        if let Some(stopping) = &mut stopping {
-            while !stopping.wait(&mut family, Some(&child), watch.grace, attendant) {}
+        let stop_reason = self.wait_for_end_or_stop(&child, policy, wake.as_fd(), events);
+        let mut stopping = None;
+        if stop_reason.is_some() {
+            let begun = Stopping::begin(&mut family, policy.grace);
+            begun.wait_for_child(&mut family, &child, events);
+            stopping = Some(begun);
         }
         let exit = child.wait();
+        // What outlives the main process is stopped too.
         if family.may_live_on(wake.as_fd()) {
-            let mut stopping = stopping.unwrap_or_else(|| Stopping::begin(&mut family));
-            while family.liveness(wake.as_fd()) != Liveness::Dead {
-                stopping.wait(&mut family, None, watch.grace, attendant);
-            }
+            let stopping = match stopping {
+                Some(stopping) => stopping,
+                None => Stopping::begin(&mut family, policy.grace),
+            };
+            stopping.wait_for_family(&mut family, wake.as_fd(), events);
         }
         crash_point("spawn: ended");
-        let mut ending = ending(exit.ok(), stop);
+
+        let mut ending = ending(exit.ok(), stop_reason);
         if ending.exit_code == Some(127)
             && let Some(cause) = spawn.explain_not_found()
         {
@@ -120,18 +127,18 @@ impl Supervisor {
     fn wait_for_end_or_stop(
         &self,
         child: &Child,
-        watch: &Watch<'_>,
+        policy: &StopPolicy<'_>,
         wake: BorrowedFd<'_>,
-        attendant: &mut dyn Attendant,
+        events: &mut dyn EventSource,
     ) -> Option<Ending> {
         let began = Instant::now();
         loop {
-            let next_call = attendant.attend(Some(child));
-            let ran = began.elapsed().saturating_sub(attendant.delay_caused());
-            let time_left = watch.timeout.map(|timeout| timeout.duration().saturating_sub(ran));
-            let longest = next_call.into_iter().chain(time_left).min();
+            let next_call = events.handle(Some(child));
+            let ran = began.elapsed().saturating_sub(events.delay_caused());
+            let time_left = policy.timeout.map(|timeout| timeout.duration().saturating_sub(ran));
+            let longest = sooner(next_call, time_left);
             let [has_ended, is_killed, _] =
-                wait_for_any([Some(child.pidfd()), Some(wake), attendant.descriptor()], longest);
+                wait_for_any([Some(child.pidfd()), Some(wake), events.descriptor()], longest);
             if has_ended {
                 return None;
             }
@@ -139,30 +146,50 @@ impl Supervisor {
                 return Some(Ending::killed(None));
             }
             if time_left == Some(Duration::ZERO) {
-                return watch.timeout.map(Ending::timed_out);
+                return policy.timeout.map(Ending::timed_out);
             }
         }
     }
 }
 
 impl Stopping {
-    fn begin(family: &mut Family) -> Self {
-        family.terminate();
-        let now = Instant::now();
-        Self { since: now, next_look: now }
+    fn begin(family: &mut Family, grace: Span) -> Self {
+        let grace = grace.duration();
+        family.stop(None, grace);
+        Self { terminated_at: Instant::now(), grace }
     }
 
-    /// Waits until it is time to look at the family again, or until the child ends. Says whether it has.
-    fn wait(&mut self, family: &mut Family, child: Option<&Child>, grace: Span, attendant: &mut dyn Attendant) -> bool {
-        if self.since.elapsed() >= grace.duration() {
-            family.kill();
+    fn wait_for_child(&self, family: &mut Family, child: &Child, events: &mut dyn EventSource) {
+        loop {
+            self.kill_if_due(family);
+            let has_ended = self.pause(Some(child), events);
+            if has_ended {
+                return;
+            }
         }
-        let pause = (self.since.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(50));
-        self.next_look = Instant::now() + pause;
-        while let Some(left) = self.next_look.checked_duration_since(Instant::now()) {
+    }
+
+    fn wait_for_family(&self, family: &mut Family, any_file: BorrowedFd<'_>, events: &mut dyn EventSource) {
+        while family.liveness(any_file) != Liveness::Dead {
+            self.kill_if_due(family);
+            self.pause(None, events);
+        }
+    }
+
+    fn kill_if_due(&self, family: &mut Family) {
+        family.stop(Some(self.terminated_at.elapsed()), self.grace);
+    }
+
+    /// Waits until it is time to look at the family again, or until the child ends. Says whether the child has ended.
+    fn pause(&self, child: Option<&Child>, events: &mut dyn EventSource) -> bool {
+        let pause = (self.terminated_at.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(50));
+        let next_look = Instant::now() + pause;
+        while let Some(time_left) = next_look.checked_duration_since(Instant::now()) {
             // A command may print a good deal as it ends, and must not block on that.
-            let longest = attendant.attend(child).map_or(left, |next_call| next_call.min(left));
-            if let [true, _] = wait_for_any([child.map(Child::pidfd), attendant.descriptor()], Some(longest)) {
+            let next_call = events.handle(child);
+            let longest = sooner(next_call, Some(time_left));
+            let [has_ended, _] = wait_for_any([child.map(Child::pidfd), events.descriptor()], longest);
+            if has_ended {
                 return true;
             }
         }
@@ -170,13 +197,25 @@ impl Stopping {
     }
 }
 
-/// `stop` is why padq stopped the command, if it did.
-fn ending(exit: Option<Exit>, stop: Option<Ending>) -> Ending {
+/// The shorter of two waits, where `None` is for ever.
+fn sooner(one: Option<Duration>, other: Option<Duration>) -> Option<Duration> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(one.min(other)),
+        _ => one.or(other),
+    }
+}
+
+/// `stop_reason` is why padq stopped the command, if it did.
+fn ending(exit: Option<Exit>, stop_reason: Option<Ending>) -> Ending {
     let own = match exit {
         Some(Exit::Code(code)) => Ending::exited(code),
         Some(Exit::Signal(signal)) => Ending::signalled(signal),
         None => Ending::lost(),
     };
-    let Some(stop) = stop else { return own };
-    Ending { exit_code: stop.exit_code.or(own.exit_code.filter(|code| *code != 0)), ..stop }
+    let Some(mut stopped) = stop_reason else { return own };
+    // A command that exits with 0 when it is told to stop has not succeeded.
+    if stopped.exit_code.is_none() && own.exit_code != Some(0) {
+        stopped.exit_code = own.exit_code;
+    }
+    stopped
 }

@@ -1,6 +1,6 @@
 //! How many jobs the machine lets this dispatcher run at once.
 //!
-//! It begins with what its limits on descriptors and processes allow. When a job cannot be started all the same, it
+//! The dispatcher begins with what its limits on descriptors and processes allow. When a job cannot be started all the same, it
 //! waits a little and goes on with fewer, and takes the rest back once that has worked for a while.
 
 use std::time::{Duration, Instant};
@@ -17,9 +17,10 @@ const PROCESSES_PER_SLOT: u64 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// The pause doubles this often, and a drain that need not stay then gives up.
 const DOUBLINGS: u32 = 5;
+/// After this long without a failed start, the number of slots doubles again.
 const RECOVERY: Duration = Duration::from_secs(10);
 
-pub struct Room {
+pub struct Throttle {
     /// What the limits allow, and which of them is the tighter.
     allowed: usize,
     limited_by: &'static str,
@@ -27,12 +28,14 @@ pub struct Room {
     slots: usize,
     changed_at: Instant,
     paused_until: Option<Instant>,
-    /// Rounds in which a start has failed, since a job last ran.
-    setbacks: u32,
+    /// Why a start has failed since the last round, if one has.
+    failed_start: Option<String>,
+    /// How many rounds have heard of a failed start since a job last ran.
+    failed_rounds: u32,
     has_warned: bool,
 }
 
-impl Room {
+impl Throttle {
     pub fn measure() -> Self {
         let by_descriptors = spare_descriptors().saturating_sub(DESCRIPTORS_KEPT) / DESCRIPTORS_PER_SLOT;
         let by_processes = spare_processes() / PROCESSES_PER_SLOT;
@@ -48,58 +51,71 @@ impl Room {
             slots: allowed,
             changed_at: Instant::now(),
             paused_until: None,
-            setbacks: 0,
+            failed_start: None,
+            failed_rounds: 0,
             has_warned: false,
         }
     }
 
-    /// How many more jobs may be started now, beside those that are `busy`.
-    pub fn free(&mut self, busy: usize) -> usize {
+    /// How many more jobs may be started now, beside those that have a slot.
+    pub fn free_slots(&mut self, in_use: usize) -> usize {
         let now = Instant::now();
-        self.paused_until = self.paused_until.filter(|until| now < *until);
-        if self.paused_until.is_some() {
+        if self.paused_until.is_some_and(|until| now < until) {
             return 0;
         }
+        self.paused_until = None;
         if self.slots < self.allowed && now >= self.changed_at + RECOVERY {
             self.slots = self.allowed.min(2 * self.slots);
             self.changed_at = now;
         }
-        self.slots.saturating_sub(busy)
+        self.slots.saturating_sub(in_use)
     }
 
     pub fn paused_until(&self) -> Option<Instant> {
         self.paused_until
     }
 
-    /// After a start has failed while so many other jobs were `busy`. Returns a warning the first time.
-    pub fn shrink(&mut self, busy: usize, reason: &str) -> Option<String> {
-        self.slots = (busy / 2).max(1);
+    pub fn note_failed_start(&mut self, reason: String) {
+        self.failed_start = Some(reason);
+    }
+
+    pub fn take_failed_start(&mut self) -> Option<String> {
+        self.failed_start.take()
+    }
+
+    /// Pauses, and then allows half of the slots that were in use when a start failed. Returns a warning the first time.
+    pub fn slow_down(&mut self, in_use: usize, reason: &str) -> Option<String> {
+        self.slots = (in_use / 2).max(1);
         self.changed_at = Instant::now();
-        self.paused_until = Some(self.changed_at + FIRST_PAUSE * (1 << self.setbacks.min(DOUBLINGS)));
-        self.setbacks += 1;
-        self.once(format!("{reason}; no job is charged for that, and fewer run at once for a while"))
+        self.paused_until = Some(self.changed_at + FIRST_PAUSE * (1 << self.failed_rounds.min(DOUBLINGS)));
+        self.failed_rounds += 1;
+        self.warn_once(format!("{reason}; no job is charged for that, and fewer run at once for a while"))
     }
 
     pub fn note_job_ran(&mut self) {
-        self.setbacks = 0;
+        self.failed_rounds = 0;
     }
 
     pub fn is_hopeless(&self) -> bool {
-        self.setbacks > DOUBLINGS
+        self.failed_rounds > DOUBLINGS
     }
 
     /// A warning, the first time that the limits keep a job from one of the `wanted` slots.
-    pub fn warn_if_tight(&mut self, busy: usize, wanted: usize) -> Option<String> {
-        if busy < self.allowed || wanted <= self.allowed {
+    pub fn warn_if_limits_bind(&mut self, in_use: usize, wanted: usize) -> Option<String> {
+        if in_use < self.allowed || wanted <= self.allowed {
             return None;
         }
-        self.once(format!(
+        self.warn_once(format!(
             "running {} jobs at once, not {wanted}, because of the limit on {}",
             self.allowed, self.limited_by
         ))
     }
 
-    fn once(&mut self, warning: String) -> Option<String> {
-        if std::mem::replace(&mut self.has_warned, true) { None } else { Some(warning) }
+    fn warn_once(&mut self, warning: String) -> Option<String> {
+        if self.has_warned {
+            return None;
+        }
+        self.has_warned = true;
+        Some(warning)
     }
 }

@@ -1,13 +1,15 @@
 //! Waiting for jobs that others run.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::orphans::{OrphanWatch, POLL};
+use super::orphans::POLL;
+use super::waiter::{Look, Waiter};
 use crate::model::{Error, JobId, Result, Span};
-use crate::presence::{Activity, Channel};
+use crate::presence::Activity;
 use crate::queue::Queue;
 
-/// How many of a nested wait's jobs are checked for a deadlock before it begins. The rest are as their turn comes.
+/// How many of a nested wait's jobs are checked for a deadlock before it begins. Each of the rest is checked
+/// when the wait reaches it.
 const CHECKED_AHEAD: usize = 100;
 const CHECKED_PER_READ: usize = 10_000;
 
@@ -50,45 +52,50 @@ impl Queue {
         self.presence().share(Activity::Watching)?;
         let enclosing_job = self.enclosing_job();
         if let Some(enclosing_job) = enclosing_job {
-            ids.iter().take(CHECKED_AHEAD).try_for_each(|&id| self.refuse_deadlock(id, enclosing_job))?;
-        }
-        let deadline = max_wait.map(|span| Instant::now() + span.duration());
-        let (mut orphan_watch, mut fallen) = (OrphanWatch::new(), Vec::new());
-        while let Some(&id) = ids.first() {
-            let heard = self.presence().listen(Channel::job(id));
-            let (finished, mut not_succeeded) = self.finished_prefix(&ids[..ids.len().min(CHECKED_PER_READ)])?;
-            fallen.append(&mut not_succeeded);
-            ids = &ids[finished..];
-            if finished > 0 {
-                continue;
-            }
-            if let Some(enclosing_job) = enclosing_job {
+            for &id in ids.iter().take(CHECKED_AHEAD) {
                 self.refuse_deadlock(id, enclosing_job)?;
-                self.show_stall(Some(id), enclosing_job)?;
             }
-            self.check_in_place()?;
-            // A live dispatcher does this anyway.
-            if self.presence().other_dispatchers() == 0 {
-                orphan_watch.tend(self)?;
-            }
-            meanwhile(id)?;
-            let left = deadline.map_or(POLL, |deadline| deadline.saturating_duration_since(Instant::now()));
-            if left == Duration::ZERO {
-                let tracker = self.tracker(id)?;
-                return Err(Error::TimedOut(format!(
-                    "--max-wait ran out; job {id} is {}: {}",
-                    tracker.state, tracker.message
-                )));
-            }
-            self.presence().sleep(Channel::job(id), heard, left.min(POLL));
         }
-        enclosing_job.map_or(Ok(()), |enclosing_job| self.show_stall(None, enclosing_job))?;
+
+        let mut waiter = Waiter::new(self, max_wait);
+        let mut fallen = Vec::new();
+        while let Some(&id) = ids.first() {
+            let next_ids = &ids[..ids.len().min(CHECKED_PER_READ)];
+            let finished = waiter.wait_for(id, |waiter| {
+                let (finished, not_succeeded) = self.finished_prefix(next_ids)?;
+                fallen.extend(not_succeeded);
+                if finished > 0 {
+                    return Ok(Look::Done(finished));
+                }
+                if let Some(enclosing_job) = enclosing_job {
+                    self.refuse_deadlock(id, enclosing_job)?;
+                    self.show_stall(Some(id), enclosing_job)?;
+                }
+                self.check_in_place()?;
+                // A live dispatcher does this anyway.
+                if self.presence().other_dispatchers() == 0 {
+                    waiter.tend_orphans()?;
+                }
+                meanwhile(id)?;
+                Ok(Look::NotYet)
+            })?;
+            let Some(finished) = finished else {
+                let tracker = self.tracker(id)?;
+                let message = format!("--max-wait ran out; job {id} is {}: {}", tracker.state, tracker.message);
+                return Err(Error::TimedOut(message));
+            };
+            ids = &ids[finished..];
+        }
+        if let Some(enclosing_job) = enclosing_job {
+            self.show_stall(None, enclosing_job)?;
+        }
         Ok(fallen)
     }
 
     /// Waits until no preview of these jobs, which are in id order, is running. Says whether that has come about.
     pub(crate) fn wait_for_previews(&self, ids: &[JobId], max_wait: Span) -> bool {
         let deadline = Instant::now() + max_wait.duration();
+        // The end of a preview rings no bell, so this polls.
         while self.presence().jobs_with(Activity::PreviewOf).iter().any(|job| ids.binary_search(job).is_ok()) {
             if Instant::now() >= deadline {
                 return false;
@@ -103,20 +110,19 @@ impl Queue {
         self.presence().share(Activity::Watching)?;
         let enclosing_jobs = self.enclosing_job_ids()?;
         let mut attempts = self.attempts_under_way(ids)?;
-        // The job around this process cannot end first.
+        // A job that this process is a part of cannot end before it does.
         attempts.retain(|(job, _)| !enclosing_jobs.contains(job));
-        let deadline = max_wait.map(|span| Instant::now() + span.duration());
-        let mut orphan_watch = OrphanWatch::new();
-        while let Some(&(id, attempt)) =
-            attempts.last().filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline))
+        let mut waiter = Waiter::new(self, max_wait);
+        while let Some(&awaited) = attempts.last()
+            && !waiter.is_out_of_time()
         {
-            orphan_watch.tend(self)?;
-            let heard = self.presence().listen(Channel::job(id));
-            let under_way = self.attempts_under_way(ids)?;
-            attempts.retain(|attempt| under_way.contains(attempt));
-            if attempts.last() == Some(&(id, attempt)) {
-                self.presence().sleep(Channel::job(id), heard, POLL);
-            }
+            let (job, _) = awaited;
+            waiter.wait_for(job, |waiter| {
+                waiter.tend_orphans()?;
+                let under_way = self.attempts_under_way(ids)?;
+                attempts.retain(|attempt| under_way.contains(attempt));
+                Ok(if attempts.last() == Some(&awaited) { Look::NotYet } else { Look::Done(()) })
+            })?;
         }
         Ok(attempts.into_iter().map(|(job, _)| job).collect())
     }

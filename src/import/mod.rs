@@ -15,6 +15,7 @@ use std::path::Path;
 
 use importer::Importer;
 pub use importer::Migration;
+pub use inbox::Inbox;
 use walkdir::WalkDir;
 
 use crate::model::{Error, IoContext, Result};

@@ -1,13 +1,17 @@
+//! One process's handle on the marks and the bell of a queue.
+
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::rand::{GetRandomFlags, getrandom};
 
-use super::records;
-use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Time, Token};
+use super::activity::{Activity, TOKENS};
+use super::channel::Channel;
+use super::signals_id;
+use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Token};
 use crate::process::{Bell, Heard, MarkId, Marks};
 use crate::store::{FileId, MarkFile, Store};
 
@@ -16,6 +20,7 @@ use crate::store::{FileId, MarkFile, Store};
 /// They hold marks on the queue file. The kernel drops a process's marks when it ends, however it ends, so there are no
 /// heartbeats and no leases: a stopped or slow process is not a dead one.
 pub struct Presence {
+    queue_path: PathBuf,
     queue_file: Arc<MarkFile>,
     /// The signals file, which has the bell, the records, and the marks that need a descriptor of their own.
     signals: Marks,
@@ -28,93 +33,6 @@ pub struct Presence {
     init: OnceLock<Token>,
 }
 
-/// Something that a live process does, and that others can see.
-#[derive(Clone, Copy)]
-pub enum Activity {
-    Claiming(Lane),
-    ClaimingAll,
-    /// Only one dispatcher at a time runs previews.
-    Previewing,
-    /// Only one at a time empties the inbox.
-    Collecting,
-    /// While a backup is made, no payload file is deleted.
-    BackingUp,
-    /// Somebody sleeps on a job's channel.
-    Watching,
-    /// Starts jobs while fewer than so many run.
-    Filling(u32),
-    Living(Token),
-    Dispatching(Token),
-    /// This dispatcher claims no more: it is stopping, or suspended.
-    Resting(Token),
-    /// The caller that waits for this job has a dispatcher of its own for it.
-    Serving(JobId),
-    /// Its preview is running.
-    PreviewOf(JobId),
-    /// A further caller waits for this job, under its key.
-    Joining(JobId),
-    /// Somebody has yet to read this job's result, so it is not pruned.
-    Awaiting(JobId),
-    /// Something inside this running job waits for a job that needs a slot.
-    Stalling(JobId),
-    /// This is the job that such a job waits for.
-    Needed(JobId),
-    /// Somebody has yet to print the output of jobs that finished at this time, so they are not pruned.
-    Unprinted(Time),
-    /// Somebody has yet to open this attempt's log, so it is not cut.
-    Unread(JobId, u32),
-    /// Held by the processes of this attempt, which inherit it.
-    Attempt(JobId, u32),
-}
-
-pub(crate) const TOKENS: i64 = 1 << 48;
-
-impl Activity {
-    fn mark(self) -> i64 {
-        match self {
-            Self::Claiming(lane) => lane as i64,
-            Self::ClaimingAll => 8,
-            Self::Previewing => 9,
-            Self::Collecting => 10,
-            Self::BackingUp => 11,
-            Self::Watching => 12,
-            Self::Filling(limit) => (1 << 32) + i64::from(limit),
-            Self::Living(token) => TOKENS + token.0,
-            Self::Dispatching(token) => 2 * TOKENS + token.0,
-            Self::Serving(job) => 3 * TOKENS + job.0,
-            Self::PreviewOf(job) => 4 * TOKENS + job.0,
-            Self::Joining(job) => 5 * TOKENS + job.0,
-            Self::Awaiting(job) => 6 * TOKENS + job.0,
-            Self::Stalling(job) => 7 * TOKENS + job.0,
-            Self::Needed(job) => 8 * TOKENS + job.0,
-            Self::Unprinted(time) => 9 * TOKENS + (time.0 / 1000).clamp(0, TOKENS - 1),
-            Self::Resting(token) => 10 * TOKENS + token.0,
-            Self::Unread(job, attempt) => 11 * TOKENS + (job.0 << 16) + i64::from(attempt.min(u16::MAX.into())),
-            // This one is in the signals file, so its numbers do not clash with those above.
-            Self::Attempt(job, attempt) => 8 * TOKENS + (job.0 << 16) + i64::from(attempt as u16),
-        }
-    }
-
-    /// Whether it is held in the signals file, through a descriptor of its own: see [`Presence::apart`].
-    fn is_apart(self) -> bool {
-        matches!(self, Self::Joining(_) | Self::Attempt(..))
-    }
-}
-
-/// What a sleeper wants to be woken for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Channel(usize);
-
-impl Channel {
-    /// Any change to the queue.
-    pub const DISPATCHERS: Self = Self(0);
-
-    /// An attempt of this job has ended, it was cancelled, or its caller may start it. Some other jobs share the channel.
-    pub fn job(id: JobId) -> Self {
-        Self(1 + id.0 as usize % (Bell::WORDS - 1))
-    }
-}
-
 impl Presence {
     pub fn new(store: &Store) -> Result<Self> {
         Self::with_signals(store, store.files().signals()?)
@@ -122,18 +40,21 @@ impl Presence {
 
     /// For a queue that no other process can see.
     pub fn alone(store: &Store) -> Result<Self> {
-        Self::with_signals(store, memfd_create("signals", MemfdFlags::CLOEXEC).on_queue("open", store.path())?.into())
+        let signals = memfd_create("signals", MemfdFlags::CLOEXEC).on_queue("open", store.path())?;
+        Self::with_signals(store, signals.into())
     }
 
     fn with_signals(store: &Store, signals: File) -> Result<Self> {
-        let (signals, signals_path) = (Arc::new(signals), store.files().signals_path());
+        let signals = Arc::new(signals);
+        let signals_path = store.files().signals_path();
         let mut random = [0; 8];
         getrandom(&mut random, GetRandomFlags::empty()).on_queue("join", store.path())?;
         let token = Token(i64::from_ne_bytes(random) & (TOKENS - 1));
         let presence = Self {
+            queue_path: store.path().into(),
             queue_file: store.mark_file().clone(),
             signals_file: FileId::of(&signals.metadata().on_queue("examine", &signals_path)?),
-            signals_id: records::signals_id(&signals, SignalsId(token.0)),
+            signals_id: signals_id::read_or_assign(&signals, SignalsId(token.0)),
             bell: Bell::new(signals.clone()).on_queue("map", &signals_path)?,
             signals: Marks(signals),
             signals_path,
@@ -149,6 +70,10 @@ impl Presence {
 
     fn marks(&self) -> &Marks {
         &self.queue_file.marks
+    }
+
+    pub(super) fn queue_path(&self) -> &Path {
+        &self.queue_path
     }
 
     pub(crate) fn signals(&self) -> &File {
@@ -190,7 +115,7 @@ impl Presence {
         self.share_all(activity, activity)
     }
 
-    /// One activity for a run of jobs, from the first to the last.
+    /// Takes on one activity for a range of jobs, from the first to the last.
     pub fn share_all(&self, first: Activity, last: Activity) -> Result<()> {
         self.marks().share(first.mark()..last.mark() + 1).on_queue("take a lock beside", &self.signals_path)
     }
@@ -223,13 +148,13 @@ impl Presence {
     }
 
     pub fn stop_claiming(&self) {
-        let lanes = Lane::DISPATCHED.map(Activity::Claiming);
-        lanes
-            .into_iter()
-            .chain([Activity::ClaimingAll, Activity::Collecting])
-            .for_each(|activity| self.give_up(activity));
+        for lane in Lane::DISPATCHED {
+            self.give_up(Activity::Claiming(lane));
+        }
+        self.give_up(Activity::ClaimingAll);
+        self.give_up(Activity::Collecting);
         self.give_up_all(Activity::Serving);
-        // Without this mark it is merely counted as claiming.
+        // Without this mark the dispatcher is merely counted as claiming.
         let _ = self.share(Activity::Resting(self.token));
     }
 
@@ -270,7 +195,8 @@ impl Presence {
         self.marks().held(activity(Token(0)).mark()..activity(Token(TOKENS)).mark()).len()
     }
 
-    /// A descriptor that keeps a mark for as long as any process has it, visibly to this one too. It cannot be written through.
+    /// Holds a mark through a new, read-only descriptor. The mark lasts for as long as any process has that descriptor,
+    /// and this process can see it as others do.
     pub fn apart(&self, activity: Activity) -> Result<Marks> {
         debug_assert!(activity.is_apart());
         let marks = Marks(File::open(&self.signals_path).on_queue("open", &self.signals_path)?.into());

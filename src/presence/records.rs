@@ -4,18 +4,15 @@
 //! without a note has never started. When its processes are gone, its owner adds how it ended, and that result is then
 //! safe even if the owner cannot commit it.
 
-use std::fs::File;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 
-use super::Presence;
-use crate::model::{Ending, Outcome, Running, SignalsId, Token};
-use crate::process::{Bell, Note, Root, crash_point};
+use super::handle::Presence;
+use crate::model::{Ending, Outcome, Running, Token};
+use crate::process::{Note, Root, crash_point};
 
-/// The file has the bell, then its id, then the records.
-const ID_OFFSET: u64 = 4088;
+/// The records come after the bell and the file's id.
 const FIRST_RECORD: u64 = 4096;
-const _: () = assert!(Bell::BYTES as u64 <= ID_OFFSET);
 
 /// Where each field of a record starts. The root comes first.
 const TAG: usize = Root::BYTES;
@@ -29,32 +26,18 @@ pub struct Record {
     pub ending: Option<Ending>,
 }
 
-/// Reads the id of a signals file. A new file gets this one.
-pub(crate) fn signals_id(file: &File, fresh: SignalsId) -> SignalsId {
-    let stored = || {
-        let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes, ID_OFFSET).ok()?;
-        if bytes == [0; 8] { None } else { Some(SignalsId(i64::from_le_bytes(bytes))) }
-    };
-    if let Some(id) = stored() {
-        return id;
-    }
-    // If two processes race or the write fails, one has an id that the file has not. That only makes others doubt
-    // an attempt of it that never started.
-    let _ = file.write_all_at(&fresh.0.to_le_bytes(), ID_OFFSET);
-    fresh
-}
-
 impl Presence {
     /// What the attempt's first process is to write.
     pub fn first_note(&self, running: &Running) -> Note<'_> {
         let mut record = [0; Note::BYTES];
         record[TAG..INIT].copy_from_slice(&tag(running));
-        record[INIT..ENDING].copy_from_slice(&self.init().map_or(0, |init| init.0).to_le_bytes());
+        if let Some(init) = self.init() {
+            record[INIT..ENDING].copy_from_slice(&init.0.to_le_bytes());
+        }
         Note { file: self.signals().as_fd(), offset: offset(running), record }
     }
 
-    /// For an attempt of which no process is left.
+    /// Notes how an attempt has ended. None of its processes may be left.
     pub fn note_ending(&self, running: &Running, ending: &Ending) {
         let bytes = [1, ending.outcome as u8, ending.exit_code.unwrap_or(0)];
         // This is a second line of defence. The commit is the first.

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::process::{
@@ -155,15 +156,25 @@ impl Family {
         self.members().into_iter().any(|pid| test_kill_process(pid).is_ok())
     }
 
+    /// Takes the next step in stopping the family: TERM first, and KILL once the grace is over. Call it until the
+    /// family is dead. `since_term` is how long ago TERM was sent, or `None` if it has not been.
+    pub fn stop(&mut self, since_term: Option<Duration>, grace: Duration) {
+        match since_term {
+            None => self.terminate(),
+            Some(elapsed) if elapsed >= grace => self.kill(),
+            Some(_) => {}
+        }
+    }
+
     /// Asks every member to end, also those that are stopped.
-    pub fn terminate(&mut self) {
+    fn terminate(&mut self) {
         for pid in self.members() {
             // One that has ended needs no signal, and one that we may not signal is waited for.
             let _ = kill_process(pid, Signal::TERM).and_then(|()| kill_process(pid, Signal::CONT));
         }
     }
 
-    pub fn kill(&mut self) {
+    fn kill(&mut self) {
         let members = self.members();
         if self.root.leads_session()
             && !members.is_empty()

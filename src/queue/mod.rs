@@ -33,7 +33,6 @@ pub use schedule::round::{Claimant, Report, Round};
 pub use schedule::task::Task;
 pub use schedule::unreported::Receipts;
 pub use schedule::wanted::Wanted;
-pub use upkeep::orphans::{Orphan, describe_doubt};
 pub use upkeep::prune::Pruned;
 
 use std::cell::{Cell, RefCell};

@@ -154,12 +154,12 @@ fn a_daemon_makes_no_new_log_for_a_job_that_was_pruned() {
 }
 
 #[test]
-fn a_drain_replaces_a_log_keeper_that_was_killed() {
+fn a_drain_replaces_a_log_copier_that_was_killed() {
     let sandbox = sandbox_with_daemon();
-    let found = sandbox.shell("pgrep -f \"^padq --internal .*log-keeper.* $PADQ_QUEUE\"").exits(0);
-    let keeper = found.stdout.trim().parse().unwrap();
-    signal(keeper, Signal::KILL);
-    until("the keeper is gone", || !is_alive(keeper));
+    let found = sandbox.shell("pgrep -f \"^padq --internal .*log-copier.* $PADQ_QUEUE\"").exits(0);
+    let copier = found.stdout.trim().parse().unwrap();
+    signal(copier, Signal::KILL);
+    until("the copier is gone", || !is_alive(copier));
     sandbox.release("daemon");
     sandbox.ok("drain");
     until("the daemon's output is there", || sandbox.ok("logs 1 --stdout") == numbers(100_000));

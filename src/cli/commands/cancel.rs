@@ -8,7 +8,8 @@ use crate::cli::input::filters::{Filters, KnownNames};
 use crate::cli::render::output::{Done, Status, say, say_findings, say_refusals};
 use crate::model::text::counted;
 use crate::model::{Filter, JobId, Result, Selection, Span, State};
-use crate::queue::{Cancelled, Queue, Refusal, describe_doubt};
+use crate::presence::describe_doubt;
+use crate::queue::{Cancelled, Queue, Refusal};
 
 #[derive(Args)]
 #[command(after_help = "\

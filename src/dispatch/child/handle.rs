@@ -11,9 +11,9 @@ use libc::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::messages::{Request, Update};
-use super::{Role, start_padq};
 use crate::dispatch::log_copier::adopt_pipes;
 use crate::dispatch::options::Starter;
+use crate::dispatch::reexec::{Role, start_padq};
 use crate::model::{Error, IoContext, Result};
 use crate::process::signals::{self, Reporting};
 use crate::process::{Child, Exit, Stdio, current_environment, reap_strays_beside, wait_for_any};
@@ -22,11 +22,11 @@ use crate::queue::Queue;
 pub struct DispatcherProcess<'a> {
     queue: &'a Queue,
     child: Child,
-    /// Dropped before the socket.
+    /// This field comes first so that it is dropped before the socket that it writes to.
     _reporting: Option<Reporting>,
     socket: BufReader<UnixStream>,
-    /// Its stderr, which has something only if it has crashed.
-    last_words: File,
+    /// The dispatcher writes here only if it crashes.
+    stderr: File,
 }
 
 /// How a dispatcher process has ended without a result.
@@ -41,8 +41,12 @@ impl<'a> DispatcherProcess<'a> {
     pub fn start_in_front_of(queue: &'a Queue, request: Request, prints_logs: bool) -> Result<Self> {
         Self::start(queue, request, prints_logs, |socket| {
             let reporting = Reporting::to(socket.as_fd());
-            [SIGINT, SIGTERM, SIGCONT].into_iter().for_each(signals::catch);
-            [SIGHUP, SIGTSTP].into_iter().for_each(signals::catch_unless_ignored);
+            for signal in [SIGINT, SIGTERM, SIGCONT] {
+                signals::catch(signal);
+            }
+            for signal in [SIGHUP, SIGTSTP] {
+                signals::catch_unless_ignored(signal);
+            }
             Some(reporting)
         })
     }
@@ -66,20 +70,21 @@ impl<'a> DispatcherProcess<'a> {
         let start = || {
             let (socket, theirs) = UnixStream::pair()?;
             let reporting = report_signals(&socket);
-            let (mut stdin, last_words) = (file_in_memory()?, file_in_memory()?);
+            let mut stdin = file_in_memory()?;
+            let stderr = file_in_memory()?;
             stdin.write_all(&serde_json::to_vec(&request)?)?;
             stdin.rewind()?;
             let mut environment = current_environment();
-            // It stays where this process is without a `chdir`, which may be refused even there.
+            // The dispatcher inherits this process's directory. A `chdir` to it might be refused.
             environment.cwd = None;
-            let streams = [stdin.as_fd(), theirs.as_fd(), last_words.as_fd()].map(Stdio::File);
+            let streams = [stdin.as_fd(), theirs.as_fd(), stderr.as_fd()].map(Stdio::File);
             let child = start_padq(&Role::Dispatcher, queue.path(), &environment, streams)?;
             io::Result::Ok(Self {
                 queue,
                 child,
                 _reporting: reporting,
                 socket: BufReader::with_capacity(64 << 10, socket),
-                last_words,
+                stderr,
             })
         };
         start().on_queue("start a dispatcher for", queue.path())
@@ -90,14 +95,15 @@ impl<'a> DispatcherProcess<'a> {
         if rustix::process::getpid().is_init() {
             reap_strays_beside(self.child.pid());
         }
-        if self.socket.buffer().is_empty()
-            && wait_for_any([Some(self.socket.get_ref().as_fd())], Some(longest)) == [false]
-        {
-            return Ok(None);
+        if self.socket.buffer().is_empty() {
+            let [has_update] = wait_for_any([Some(self.socket.get_ref().as_fd())], Some(longest));
+            if !has_update {
+                return Ok(None);
+            }
         }
         let update = Update::read(&mut self.socket).map_err(|_| self.crash())?;
         if let Update::End(Err(Error::Unusable(_))) = update {
-            // It may have met damage, and this process is the last to close the file.
+            // The dispatcher may have met damage, and this process is the last to close the file.
             self.queue.leave_untouched();
         }
         if let Update::End(_) = update {
@@ -106,7 +112,7 @@ impl<'a> DispatcherProcess<'a> {
         Ok(Some(update))
     }
 
-    /// Tells it to claim no more, and to end when its jobs have.
+    /// Tells the dispatcher to claim no more, and to end when its jobs have.
     pub fn finish(&self) {
         let _ = self.socket.get_ref().shutdown(Shutdown::Write);
     }
@@ -119,13 +125,24 @@ impl<'a> DispatcherProcess<'a> {
             Err(_) => (1, "has ended".into()),
         };
         // A pipe keeps its content only while somebody has it open, and the jobs may end before the next padq starts.
-        for orphan in self.queue.survey().map(|(orphans, _)| orphans).unwrap_or_default() {
-            adopt_pipes(self.queue, &orphan);
+        if let Ok((orphans, _)) = self.queue.survey() {
+            for orphan in &orphans {
+                adopt_pipes(self.queue, orphan);
+            }
         }
-        let mut said = String::new();
-        let _ = self.last_words.rewind().and_then(|()| self.last_words.read_to_string(&mut said));
-        let said = if said.trim().is_empty() { said } else { format!(": {}", said.trim()) };
-        Crash { exit_code, message: format!("the dispatcher {how}, and the next drain takes over what it ran{said}") }
+        let mut message = format!("the dispatcher {how}, and the next drain takes over what it ran");
+        let stderr = self.read_stderr().unwrap_or_default();
+        if !stderr.trim().is_empty() {
+            message = format!("{message}: {}", stderr.trim());
+        }
+        Crash { exit_code, message }
+    }
+
+    fn read_stderr(&mut self) -> io::Result<String> {
+        let mut text = String::new();
+        self.stderr.rewind()?;
+        self.stderr.read_to_string(&mut text)?;
+        Ok(text)
     }
 }
 

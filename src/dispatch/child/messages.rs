@@ -33,7 +33,7 @@ pub enum Update {
     End(Result<DrainReport, Error>),
 }
 
-/// What a signal has made it do.
+/// What a signal has made the dispatcher do.
 #[derive(Serialize, Deserialize)]
 pub enum Notice {
     Finishing,
@@ -41,7 +41,7 @@ pub enum Notice {
 }
 
 impl Update {
-    /// Its length, and then itself.
+    /// Encodes the update, with its length in front.
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let content = postcard::to_stdvec(self).expect("every update can be written to memory");
         [&(content.len() as u64).to_ne_bytes()[..], &content].concat()

@@ -52,7 +52,8 @@ impl Spool {
             // On a full disk it stays in memory. No job starts then, so little is added.
             let _ = state.move_to_file();
         }
-        if std::mem::take(&mut state.sender_is_idle) {
+        if state.sender_is_idle {
+            state.sender_is_idle = false;
             self.changed.notify_one();
         }
     }
@@ -63,13 +64,13 @@ impl Spool {
         self.changed.notify_one();
     }
 
-    /// The life of the sending thread.
+    /// The loop of the sending thread.
     pub fn send_all(&self, mut out: impl Write) {
         while let Some(bytes) = self.take() {
             // If the parent has died, there is nobody to tell.
             let _ = out.write_all(&bytes);
-            let is_patient = |state: &mut State| !state.is_closed && state.overflow.is_none();
-            drop(self.changed.wait_timeout_while(self.lock(), GATHERING, is_patient));
+            let may_gather_more = |state: &mut State| !state.is_closed && state.overflow.is_none();
+            drop(self.changed.wait_timeout_while(self.lock(), GATHERING, may_gather_more));
         }
     }
 

@@ -17,8 +17,8 @@ use std::time::Duration;
 use intake::{Intake, Pass};
 use removal::Taken;
 
-use crate::dispatch::{Drain, DrainReport, Fed, Feed, Progress};
-use crate::model::{Error, Event, Result};
+use crate::dispatch::{Fed, Feed};
+use crate::model::{Error, Result};
 use crate::presence::Activity;
 use crate::queue::Queue;
 
@@ -28,7 +28,7 @@ const TAKEN_AT_ONCE: usize = 500;
 const BACKUP_POLL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
-struct Inbox {
+pub struct Inbox {
     /// What is left of the latest listing, oldest first.
     files: VecDeque<PathBuf>,
     pass: Pass,
@@ -36,16 +36,6 @@ struct Inbox {
     taken: Vec<Taken>,
     /// What has been reported, so that it is not again every second.
     reported: HashSet<String>,
-}
-
-impl Drain<'_> {
-    /// Runs jobs until none is due, running under a dispatcher, or to be retried within a minute.
-    ///
-    /// `observe` is called after each round with what has happened in it, in whichever of the drain's threads led
-    /// that round. The drain waits for it to return.
-    pub fn run(self, observe: impl FnMut(&[Event], Progress<'_>) + Send) -> Result<DrainReport> {
-        self.run_with(Inbox::default(), observe)
-    }
 }
 
 impl Feed for Inbox {

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use crate::model::{Argv, Attempt, Filter, Job, JobId, Lane, Mode, Outcome, Result, Scalar, Scope, Stage, State, Time};
 use crate::presence::Activity;
+use crate::presence::describe_doubt;
 use crate::queue::Queue;
 use crate::queue::schedule::reason::WaitingFor;
 use crate::queue::transaction::Transaction;
-use crate::queue::upkeep::orphans::describe_doubt;
 
 /// One job: what it is, where it stands, and why.
 #[derive(Clone, Debug, Serialize)]

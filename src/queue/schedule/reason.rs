@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::lines::Conflict;
 use super::obstacle::Obstacle;
 use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage, Time};
+use crate::presence::describe_doubt;
 use crate::queue::transaction::Transaction;
-use crate::queue::upkeep::orphans::describe_doubt;
 
 /// What a pending job waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

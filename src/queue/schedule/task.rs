@@ -1,10 +1,10 @@
-use std::fs::File;
+//! A task is the plain data that an executor needs to run a job.
+
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{
-    Argv, Environment, EnvironmentId, Error, Firing, Handler, IoContext, Job, JobId, Result, Settings, Unit,
-};
+use crate::model::{Environment, EnvironmentId, Error, Firing, Handler, Job, Need, Result, Settings, Unit};
+use crate::presence::attempt_identity;
 use crate::queue::transaction::Transaction;
 use crate::store::PayloadSource;
 
@@ -12,13 +12,13 @@ use crate::store::PayloadSource;
 pub struct Task {
     pub job: Job,
     pub settings: Arc<Settings>,
-    payload: Option<PayloadSource>,
+    pub payload: Option<PayloadSource>,
     /// What it inherits from its enqueuer. `None` for a job that inherits from whoever runs it.
     pub inherited: Option<Arc<Environment>>,
     overrides: Option<Arc<Environment>>,
     /// Whether a stored environment of it could not be read as it was written.
     is_damaged: bool,
-    /// Those of its attempt. A preview has none.
+    /// The units of counted padlocks that its attempt holds. A preview has none.
     pub(crate) units: Vec<Unit>,
 }
 
@@ -26,16 +26,32 @@ const ENVIRONMENTS_CACHED: usize = 8;
 
 impl Transaction<'_> {
     pub(crate) fn task(&self, job: Job) -> Result<Task> {
-        let firing = if job.is_firing() { self.store.firing(job.id)? } else { None };
-        let events = firing.map(|firing| PayloadSource::Events { queue: self.queue.path().into(), firing });
-        let (inherited, overrides) = (self.environment(job.environment)?, self.environment(job.overrides)?);
-        let is_damaged =
-            inherited.is_some() != job.environment.is_some() || overrides.is_some() != job.overrides.is_some();
-        let payload = events.or(self.store.payload(&job)?);
-        Ok(Task { payload, inherited, overrides, is_damaged, units: Vec::new(), settings: self.settings.clone(), job })
+        let inherited = self.environment(job.environment)?;
+        let overrides = self.environment(job.overrides)?;
+        let lacks_inherited = job.environment.is_some() && inherited.is_none();
+        let lacks_overrides = job.overrides.is_some() && overrides.is_none();
+        Ok(Task {
+            payload: self.payload_of_task(&job)?,
+            inherited,
+            overrides,
+            is_damaged: lacks_inherited || lacks_overrides,
+            units: Vec::new(),
+            settings: self.settings.clone(),
+            job,
+        })
     }
 
-    /// `None` also if it is damaged.
+    /// The payload of a clock's firing is its events.
+    fn payload_of_task(&self, job: &Job) -> Result<Option<PayloadSource>> {
+        if job.is_firing()
+            && let Some(firing) = self.store.firing(job.id)?
+        {
+            return Ok(Some(PayloadSource::Events { queue: self.queue.path().into(), firing }));
+        }
+        self.store.payload(job)
+    }
+
+    /// Returns `None` if there is no such environment, or if it is damaged.
     fn environment(&self, id: Option<EnvironmentId>) -> Result<Option<Arc<Environment>>> {
         let Some(id) = id else { return Ok(None) };
         let mut cache = self.queue.environments.borrow_mut();
@@ -58,18 +74,7 @@ impl Task {
         if let Some(PayloadSource::Events { firing, .. }) = &self.payload { Some(firing) } else { None }
     }
 
-    /// The job's own command, or its handler's with the payload's fields put in.
-    pub fn command(&self) -> Result<Argv> {
-        self.check_environment()?;
-        self.job.command.clone().map_or_else(|| self.handler_argv(false), Ok)
-    }
-
-    pub fn preview_command(&self) -> Result<Argv> {
-        self.check_environment()?;
-        self.handler_argv(true)
-    }
-
-    fn check_environment(&self) -> Result<()> {
+    pub fn check_environment(&self) -> Result<()> {
         if self.is_damaged {
             return Err(Error::Refused(
                 "its stored environment is damaged; enqueue it again, and run `padq doctor`".into(),
@@ -78,25 +83,19 @@ impl Task {
         Ok(())
     }
 
-    fn handler_argv(&self, preview: bool) -> Result<Argv> {
-        let unhandled = || Error::Refused(self.settings.no_handler(self.job.subject.as_deref().unwrap_or_default()));
-        let handler = self.handler().ok_or_else(unhandled)?;
-        let fields = handler.fields(self.stdin()?)?;
-        // If its payload could not be read when its padlocks were worked out, it has none of them.
-        if !handler.needs(&fields)?.iter().all(|need| self.job.needs.contains(need)) {
-            return Err(Error::Refused("it lacks a padlock that its handler asks for; a replay gives it that".into()));
+    /// The handler of a message. It is an error if its subject has none.
+    pub fn require_handler(&self) -> Result<&Handler> {
+        let subject = self.job.subject.as_deref().unwrap_or_default();
+        self.handler().ok_or_else(|| Error::Refused(self.settings.no_handler(subject)))
+    }
+
+    /// Checks that the job holds the padlocks that its handler asks for. It has none of them if its payload could not
+    /// be read when they were worked out.
+    pub fn check_padlocks(&self, needs: &[Need]) -> Result<()> {
+        if needs.iter().all(|need| self.job.needs.contains(need)) {
+            return Ok(());
         }
-        Handler::argv(handler.preview.as_ref().filter(|_| preview).unwrap_or(&handler.command), &fields)
-    }
-
-    pub fn has_payload(&self) -> bool {
-        self.payload.is_some()
-    }
-
-    /// The payload from its start, or nothing.
-    pub fn stdin(&self) -> Result<File> {
-        let nothing = Path::new("/dev/null");
-        self.payload.as_ref().map_or_else(|| File::open(nothing).on_queue("open", nothing), PayloadSource::open)
+        Err(Error::Refused("it lacks a padlock that its handler asks for; a replay gives it that".into()))
     }
 
     /// Whether it keeps only `PATH` and `HOME` of the environment of whoever runs it.
@@ -107,13 +106,18 @@ impl Task {
     /// What is laid over the inherited environment: the handler's settings, the job's, and padq's variables.
     pub fn additions(&self, queue: &Path) -> Environment {
         let mut added = self.handler().map(Handler::overrides).unwrap_or_default();
-        self.overrides.iter().for_each(|overrides| added.overlay(overrides));
+        if let Some(overrides) = &self.overrides {
+            added.overlay(overrides);
+        }
         if let Some(cwd) = &added.cwd {
             added.variables.insert(0, ("PWD".into(), cwd.into()));
         }
-        added.overlay(&Self::identity(queue, self.job.id, self.job.attempts));
-        for (name, value) in [("PADQ_SOURCE", &self.job.source), ("PADQ_SUBJECT", &self.job.subject)] {
-            value.iter().for_each(|value| added.set(name, value));
+        added.overlay(&attempt_identity(queue, self.job.id, self.job.attempts));
+        if let Some(source) = &self.job.source {
+            added.set("PADQ_SOURCE", source);
+        }
+        if let Some(subject) = &self.job.subject {
+            added.set("PADQ_SUBJECT", subject);
         }
         for unit in &self.units {
             unit.set_variables(&mut added);
@@ -124,15 +128,5 @@ impl Task {
             added.set("PADQ_QUANTUM_END", quantum.end.to_string());
         }
         added
-    }
-
-    /// The variables by which the processes of one attempt can be told from all others.
-    pub fn identity(queue: &Path, job: JobId, attempt: u32) -> Environment {
-        let mut identity = Environment::default();
-        let [queue_name, job_name, attempt_name] = Environment::IDENTITY;
-        identity.set(queue_name, queue);
-        identity.set(job_name, job.to_string());
-        identity.set(attempt_name, attempt.to_string());
-        identity
     }
 }

@@ -1,7 +1,7 @@
 //! Checking a queue against everything that must be true of it.
 
-use super::orphans::describe_doubt;
 use crate::model::{Error, Filter, Group, Job, JobId, Lane, Result, Stage, State, Turn};
+use crate::presence::describe_doubt;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 

@@ -151,7 +151,7 @@ fn as_pid_1_a_drain_leaves_no_zombies() {
         let namespace = unshare.start(&sandbox, "padq drain --follow");
         until("the jobs have succeeded", || sandbox.count("succeeded") == 5);
         let [drain] = children(namespace.pid()).try_into().unwrap();
-        until("only the dispatcher, the daemon and its log keeper are left", || children(drain).len() == 3);
+        until("only the dispatcher, the daemon and its log copier are left", || children(drain).len() == 3);
         sandbox.release("daemon");
         sandbox.await_trace("-daemon");
         until("the daemon is collected", || children(drain).len() == 1);

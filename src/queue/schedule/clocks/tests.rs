@@ -60,7 +60,9 @@ impl Fixture {
                 return fired.join(" ");
             };
             let mut stdin = String::new();
-            claim.task.stdin().unwrap().read_to_string(&mut stdin).unwrap();
+            if let Some(payload) = &claim.task.payload {
+                payload.open().unwrap().read_to_string(&mut stdin).unwrap();
+            }
             let payloads = payloads(&stdin);
             let start =
                 claim.task.additions(Path::new("q")).get("PADQ_QUANTUM_START").unwrap().to_str().unwrap().to_owned();
