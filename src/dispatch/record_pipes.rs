@@ -40,17 +40,15 @@ impl RecordPipes {
         self.files.pipes_of_record(self.owner, running.record).create()
     }
 
-    /// For pipes that are empty and have no writer.
+    /// Keeps pipes for the next attempt. They must be empty and have no writer.
     pub fn put_back(&self, running: &Running, pipes: Pipes) {
         self.lock().idle.insert(running.record, pipes);
     }
 
     /// Leaves this record's pipes to the processes that still write to them. Its next attempt gets new ones.
     pub fn leave_to(&self, running: &Running) {
-        let files = &self.files;
-        files
-            .pipes_of_record(self.owner, running.record)
-            .move_to(&files.pipes_of_attempt(running.job, running.attempt));
+        let destination = self.files.pipes_of_attempt(running.job, running.attempt);
+        self.files.pipes_of_record(self.owner, running.record).move_to(&destination);
     }
 }
 

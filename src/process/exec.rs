@@ -154,7 +154,7 @@ impl Shared<'_> {
                 return Err(Errno::NOSPC);
             }
         }
-        // Its mark, and the reading ends of its stdout and stderr.
+        // The spare descriptors are the child's mark, and the reading ends of its stdout and stderr.
         let mut spares = [exec.mark.map(|mark| mark.as_raw_fd()), None, None];
         for (number, stream) in (0..).zip(exec.streams) {
             match stream {
@@ -224,7 +224,8 @@ fn pass_on(descriptor: RawFd, number: RawFd) -> Result<(), Errno> {
     let result = unsafe {
         if descriptor == number { libc::fcntl(number, libc::F_SETFD, 0) } else { libc::dup2(descriptor, number) }
     };
-    check(result).map(drop)
+    check(result)?;
+    Ok(())
 }
 
 fn check(result: c_int) -> Result<c_int, Errno> {

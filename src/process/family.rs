@@ -12,12 +12,15 @@ use rustix::process::{
 
 use super::marks::MarkId;
 use super::root::Root;
-use super::table::{self, Process};
+use super::table::Process;
+use super::view;
 use crate::model::{Doubt, Liveness};
 
-/// If the command leads a session, its family is that session's members. If it runs in its caller's session, they are
-/// those in it that descend from the command, or carry its variables or its mark. One that made a session of its own has
-/// left, unless that is the command itself.
+/// The processes that belong to one command.
+///
+/// If the command leads a session, they are that session's members. If it runs in its caller's session, they are those
+/// in it that descend from the command, or carry its variables or its mark. A process that has made a session of its
+/// own has left the family, unless it is the command itself.
 #[derive(Clone)]
 pub struct Family {
     root: Root,
@@ -32,7 +35,7 @@ impl Family {
         Self { root, variables, mark: None, known: Vec::new() }
     }
 
-    /// For an orphan, whose processes have no padq left to descend from.
+    /// Also counts the holders of this mark as members. An orphan's processes have no padq left to descend from.
     pub fn with_mark(self, mark: MarkId) -> Self {
         Self { mark: Some(mark), ..self }
     }
@@ -45,7 +48,7 @@ impl Family {
         Some(Self::new(Root::of(oldest), variables))
     }
 
-    /// `None` if `/proc` hides it.
+    /// Returns `None` if `/proc` hides the root.
     pub fn root_is_alive(&self) -> Option<bool> {
         if let Some(process) = Process::read(self.root.pid) {
             return Some(self.root.is(&process) && !process.is_zombie);
@@ -54,7 +57,7 @@ impl Family {
         if exists { None } else { Some(false) }
     }
 
-    /// For the root's parent, after collecting it: whether members may be left. This spares a scan of `/proc`.
+    /// Whether members may be left, without a scan of `/proc`. Only the root's parent may ask, after collecting the root.
     pub fn may_live_on(&self, any_file: BorrowedFd<'_>) -> bool {
         if self.root.leads_session() {
             return is_in_use(self.root.session, any_file);
@@ -78,7 +81,7 @@ impl Family {
         }
     }
 
-    /// The number of the root's session is in use.
+    /// Scans `/proc` for members. The caller has found that the number of the root's session is in use.
     fn look(&mut self) -> Liveness {
         let Ok(all) = Process::all() else { return Liveness::Unknown(Doubt::Hidden) };
         if self.has_lost_its_pid(&all) {
@@ -106,7 +109,7 @@ impl Family {
     fn may_have_hidden_members(&self, all: &[Process]) -> bool {
         let root = self.root;
         if root.leads_session() {
-            return !table::is_complete();
+            return !view::is_complete();
         }
         if geteuid().as_raw() == root.user {
             return false;
@@ -117,7 +120,7 @@ impl Family {
             let is_candidate = process.session == root.session && is_younger && !process.is_zombie;
             is_candidate && process.carries(&self.variables).is_none()
         };
-        !table::is_complete() || all.iter().any(may_be_member)
+        !view::is_complete() || all.iter().any(may_be_member)
     }
 
     fn members_among(&mut self, all: &[Process]) -> Vec<Pid> {
@@ -129,23 +132,34 @@ impl Family {
         let mut members: Vec<&Process> =
             all.iter().filter(|process| is_in_session(process) && !process.is_zombie).collect();
         if !root.leads_session() {
-            members.sort_by_key(|process| (process.started, process.pid));
-            for process in std::mem::take(&mut members) {
-                if root.is(process)
-                    || self.known.contains(&(process.pid, process.started))
-                    || members.iter().any(|member| member.pid == process.parent)
-                    || process.carries(&self.variables) == Some(true)
-                    || self.mark.is_some_and(|mark| process.holds(mark))
-                {
-                    members.push(process);
-                }
-            }
+            members = self.members_in_shared_session(members);
             self.known = members.iter().map(|process| (process.pid, process.started)).collect();
         }
         members.iter().filter_map(|process| Pid::from_raw(process.pid)).collect()
     }
 
-    /// Those that this process can see.
+    /// Picks the members out of a session that also has the caller's other processes.
+    fn members_in_shared_session<'a>(&self, mut session: Vec<&'a Process>) -> Vec<&'a Process> {
+        // This puts each parent before its children.
+        session.sort_by_key(|process| (process.started, process.pid));
+        let mut members: Vec<&Process> = Vec::new();
+        for process in session {
+            let is_child_of_member = members.iter().any(|member| member.pid == process.parent);
+            if is_child_of_member || self.recognises(process) {
+                members.push(process);
+            }
+        }
+        members
+    }
+
+    fn recognises(&self, process: &Process) -> bool {
+        self.root.is(process)
+            || self.known.contains(&(process.pid, process.started))
+            || process.carries(&self.variables) == Some(true)
+            || self.mark.is_some_and(|mark| process.holds(mark))
+    }
+
+    /// The members that this process can see.
     fn members(&mut self) -> Vec<Pid> {
         let all = Process::all().unwrap_or_default();
         if self.has_lost_its_pid(&all) { Vec::new() } else { self.members_among(&all) }
@@ -170,7 +184,9 @@ impl Family {
     fn terminate(&mut self) {
         for pid in self.members() {
             // One that has ended needs no signal, and one that we may not signal is waited for.
-            let _ = kill_process(pid, Signal::TERM).and_then(|()| kill_process(pid, Signal::CONT));
+            if kill_process(pid, Signal::TERM).is_ok() {
+                let _ = kill_process(pid, Signal::CONT);
+            }
         }
     }
 

@@ -4,8 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use procfs::ProcessCGroups;
 use rustix::process::{Resource, Rlimit, getrlimit, getuid, setrlimit};
 
+use super::proc_files;
 use super::table::Process;
 
 static ORIGINAL_FILE_LIMIT: OnceLock<Rlimit> = OnceLock::new();
@@ -16,8 +18,11 @@ const AMPLE_PROCESSES: u64 = 8192;
 /// Takes all the descriptors that the hard limit allows. Children get the limit as it was.
 pub fn raise_file_limit() {
     let limit = getrlimit(Resource::Nofile);
-    if limit.current != limit.maximum && setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).is_ok()
-    {
+    if limit.current == limit.maximum {
+        return;
+    }
+    let raised = Rlimit { current: limit.maximum, ..limit };
+    if setrlimit(Resource::Nofile, raised).is_ok() {
         ORIGINAL_FILE_LIMIT.get_or_init(|| limit);
     }
 }
@@ -27,13 +32,19 @@ pub(super) fn original_file_limit() -> Option<Rlimit> {
 }
 
 pub fn spare_descriptors() -> u64 {
-    let in_use = fs::read_dir("/proc/self/fd").map_or(0, Iterator::count);
-    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(in_use as u64)
+    let in_use = match fs::read_dir("/proc/self/fd") {
+        Ok(descriptors) => descriptors.count() as u64,
+        Err(_) => 0,
+    };
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    limit.saturating_sub(in_use)
 }
 
 /// A thread counts as a process here, as it does for the kernel.
 pub fn spare_processes() -> u64 {
-    [spare_for_user(), spare_in_cgroup()].into_iter().flatten().min().unwrap_or(u64::MAX)
+    let for_user = spare_for_user().unwrap_or(u64::MAX);
+    let in_cgroup = spare_in_cgroup().unwrap_or(u64::MAX);
+    for_user.min(in_cgroup)
 }
 
 fn spare_for_user() -> Option<u64> {
@@ -52,8 +63,10 @@ fn spare_for_user() -> Option<u64> {
 
 /// The limit that systemd's `TasksMax` and Docker's `--pids-limit` set.
 fn spare_in_cgroup() -> Option<u64> {
-    let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
-    let group = groups.lines().find_map(|line| line.strip_prefix("0::/"))?;
+    let groups: ProcessCGroups = proc_files::read("self", "cgroup").ok()?;
+    // Hierarchy 0 is that of cgroup version 2.
+    let group = groups.0.iter().find(|group| group.hierarchy == 0)?;
+    let group = group.pathname.strip_prefix('/')?;
     let spare_in = |group: &Path| {
         let folder = Path::new("/sys/fs/cgroup").join(group);
         let number = |name| fs::read_to_string(folder.join(name)).ok()?.trim().parse::<u64>().ok();

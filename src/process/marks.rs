@@ -1,8 +1,12 @@
+//! Byte locks on a file, by which processes show each other that they live and what they do.
+
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
+
+use procfs::LockType;
 
 /// Numbered marks that last as long as some process has this open file: locks on single bytes of it.
 ///
@@ -23,7 +27,8 @@ impl Marks {
 
     /// Holds marks that others may hold too.
     pub fn share(&self, marks: Range<i64>) -> io::Result<()> {
-        self.control(libc::F_OFD_SETLK, libc::F_RDLCK, marks).map(drop)
+        self.control(libc::F_OFD_SETLK, libc::F_RDLCK, marks)?;
+        Ok(())
     }
 
     /// Holds a mark if nobody else does.
@@ -55,8 +60,11 @@ impl Marks {
 
     fn any(&self, range: Range<i64>) -> io::Result<Option<Range<i64>>> {
         let lock = self.control(libc::F_OFD_GETLK, libc::F_WRLCK, range)?;
+        if i32::from(lock.l_type) == libc::F_UNLCK {
+            return Ok(None);
+        }
         let end = if lock.l_len == 0 { i64::MAX } else { lock.l_start + lock.l_len };
-        Ok((i32::from(lock.l_type) != libc::F_UNLCK).then_some(lock.l_start..end))
+        Ok(Some(lock.l_start..end))
     }
 
     fn control(&self, command: i32, kind: i32, range: Range<i64>) -> io::Result<libc::flock> {
@@ -77,16 +85,14 @@ impl Marks {
 
 /// The processes in sight that have a POSIX lock which starts at this byte of the file with this inode.
 pub fn lock_holders(inode: u64, start: u64) -> Vec<u32> {
-    let holder = |line: &str| {
-        let [_, "POSIX", _, _, pid, file, first, _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        // The device is left out, since some file systems show another here than `stat` does.
-        let is_the_lock = file.ends_with(&format!(":{inode}")) && first.parse() == Ok(start);
-        if is_the_lock { pid.parse().ok() } else { None }
-    };
-    let mut pids: Vec<u32> =
-        std::fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(holder).collect();
+    let mut pids = Vec::new();
+    for lock in procfs::locks().unwrap_or_default() {
+        // The device is not compared, since some file systems show another here than `stat` does.
+        let is_the_lock = lock.lock_type == LockType::Posix && lock.inode == inode && lock.offset_first == start;
+        if is_the_lock && let Some(pid) = lock.pid {
+            pids.push(pid.cast_unsigned());
+        }
+    }
     pids.sort_unstable();
     pids
 }

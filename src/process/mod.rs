@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod bell;
+mod boot;
 mod crash;
 mod diagnosis;
 mod enclosing;
@@ -10,16 +11,20 @@ mod family;
 mod limits;
 mod marks;
 mod mounts;
+mod nested;
 mod own;
 mod pipes;
+mod proc_files;
 mod root;
 pub mod signals;
 mod spawn;
 mod table;
+mod view;
 mod witness;
 mod writers;
 
 pub use bell::{Bell, Heard};
+pub use boot::{boot_time, current_boot};
 pub use crash::crash_point;
 pub use enclosing::enclosing_attempt;
 pub use exec::{Note, Stdio};
@@ -34,6 +39,5 @@ pub use own::{
 pub use pipes::{Pipes, wait_for_any};
 pub use root::{Root, Whereabouts};
 pub use spawn::{Child, Exit, Spawn, SpawnError};
-pub use table::{boot_time, current_boot};
 pub use witness::Witness;
 pub use writers::is_being_written;

@@ -56,7 +56,7 @@ pub fn is_on_plain_local_disk(file: &File) -> bool {
     magic != FUSE && network_name(magic).is_none()
 }
 
-/// By the magic numbers of statfs(2).
+/// Names a network file system by the magic number that statfs(2) reports for it.
 fn network_name(magic: u32) -> Option<&'static str> {
     Some(match magic {
         0x6969 => "NFS",
@@ -76,7 +76,7 @@ fn network_name(magic: u32) -> Option<&'static str> {
 /// The mount is found by its device number, since mount points can be stacked on one another.
 fn mount_type(mountinfo: &[u8], device: u64) -> Option<String> {
     let number = format!("{}:{}", rustix::fs::major(device), rustix::fs::minor(device));
-    // Line by line, so that another mount with an odd name does not hide this one.
+    // Each line is parsed by itself, so that another mount with an odd name does not hide this one.
     let text = String::from_utf8_lossy(mountinfo);
     let mut mounts = text.lines().filter_map(|line| MountInfo::from_line(line).ok());
     mounts.find(|mount| mount.majmin == number).map(|mount| mount.fs_type)
@@ -115,7 +115,7 @@ mod tests {
     fn a_mount_is_found_by_its_device_among_stacked_and_oddly_named_ones() {
         let mountinfo = b"30 1 8:1 / /caf\xe9 rw - ext4 /dev/sda1 rw\n\
             31 1 0:51 / /mnt/a\\040b rw shared:7 - fuse.bindfs /srv rw,user_id=0\n\
-            32 31 0:300 / /mnt/a\\040b rw - fuse.sshfs enclosing_job:/ rw,user_id=0\n";
+            32 31 0:300 / /mnt/a\\040b rw - fuse.sshfs host:/ rw,user_id=0\n";
         let type_of = |minor| mount_type(mountinfo, rustix::fs::makedev(0, minor));
         assert_eq!([51, 300, 52].map(type_of), [Some("fuse.bindfs".into()), Some("fuse.sshfs".into()), None]);
     }

@@ -88,8 +88,8 @@ pub fn daemonize() -> io::Result<()> {
 /// Closes the descriptors that this process has inherited, such as a CI runner's pipes, apart from the standard three.
 /// It must not have opened any of its own yet.
 pub fn close_inherited() {
-    let entries = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let numbers: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let Ok(entries) = fs::read_dir("/proc/self/fd") else { return };
+    let numbers: Vec<i32> = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in numbers.into_iter().filter(|number| *number > 2) {
         // SAFETY: nothing in this process owns it. That of the listing itself is closed already, which is harmless.
         unsafe { libc::close(descriptor) };

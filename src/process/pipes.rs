@@ -67,7 +67,9 @@ impl Pipes {
         let mut events = [Event { flags: EventFlags::empty(), data: EventData::new_u64(0) }; 2];
         let count = epoll::wait(&self.arrivals, &mut events, Some(&Timespec::default())).unwrap_or(0);
         for event in &events[..count] {
-            let (stream, flags) = (Stream::BOTH[event.data.u64() as usize], event.flags);
+            let stream = Stream::BOTH[event.data.u64() as usize];
+            // The field is copied because the struct is packed.
+            let flags = event.flags;
             if flags.contains(EventFlags::IN) && !self.unread.contains(&stream) {
                 self.unread.push_back(stream);
             }
@@ -95,6 +97,7 @@ pub fn wait_for_any<const N: usize>(files: [Option<BorrowedFd<'_>>; N], timeout:
         // Wait for memory, rather than spin.
         std::thread::sleep(Duration::from_millis(10));
     }
+    // `polled` has an entry only for each file that is there, in the same order.
     let mut answers = polled.iter().map(|file| !file.revents().is_empty());
     files.map(|file| file.is_some() && answers.next() == Some(true))
 }

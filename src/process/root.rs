@@ -1,14 +1,17 @@
 //! The first process of a command, and how to find it again from another process or another pid namespace.
 
-use super::table::{self, Nesting, Process};
+use super::boot::ticks_since_boot;
+use super::nested::NestedProcesses;
+use super::table::Process;
+use super::view;
 
 /// The first process of a family, told apart from any later one with its pid.
 #[derive(Clone, Copy, Debug)]
 pub struct Root {
     pub(super) pid: i32,
-    /// 0 if the session is from outside the pid namespace.
+    /// This is 0 if the session is from outside the pid namespace.
     pub(super) session: i32,
-    /// It had started by this tick.
+    /// The process had started by this clock tick. A later one with its pid has started after it.
     pub(super) started_by: u64,
     /// The pid namespace in which `pid` and `session` count.
     namespace: u64,
@@ -30,7 +33,7 @@ impl Root {
 
     pub(super) fn of_this_process() -> Self {
         let user = rustix::process::geteuid().as_raw();
-        let mut root = Self { pid: 0, session: 0, started_by: 0, namespace: table::own_namespace(), user };
+        let mut root = Self { pid: 0, session: 0, started_by: 0, namespace: view::own_namespace(), user };
         root.move_to_this_process();
         root
     }
@@ -40,7 +43,7 @@ impl Root {
         self.pid = rustix::process::getpid().as_raw_pid();
         // SAFETY: `getsid` takes no pointers.
         self.session = unsafe { libc::getsid(0) };
-        self.started_by = table::ticks_since_boot();
+        self.started_by = ticks_since_boot();
     }
 
     pub(super) fn of(process: &Process) -> Self {
@@ -75,12 +78,12 @@ impl Root {
         process.pid == self.pid && process.started <= self.started_by
     }
 
-    /// For a root from this boot.
+    /// Finds a root that was noted during this boot.
     pub fn locate(self) -> Whereabouts {
-        if !table::is_readable() {
+        if !view::is_readable() {
             return Whereabouts::OutOfSight;
         }
-        if self.namespace != table::own_namespace() {
+        if self.namespace != view::own_namespace() {
             return self.locate_in_another_namespace();
         }
         if Process::read(1).is_some_and(|init| self.is_older_than(&init)) {
@@ -94,29 +97,35 @@ impl Root {
         self.started_by < init.started
     }
 
+    /// The root's numbers mean nothing here, but `/proc` shows the processes of a namespace inside ours with both
+    /// their numbers and ours. So any member of the root's session gives the translation.
     fn locate_in_another_namespace(self) -> Whereabouts {
-        let Ok(all) = Process::all() else { return Whereabouts::OutOfSight };
-        let nested: Vec<(Process, Nesting)> =
-            all.into_iter().filter_map(|process| Some((process, process.nesting()?))).collect();
-        let inside: Vec<_> = nested.iter().filter(|(_, nesting)| nesting.namespace == Some(self.namespace)).collect();
-        let with_pid = |pid| inside.iter().find(|(_, nesting)| nesting.pid == pid).map(|(process, _)| process);
-        if with_pid(1).is_some_and(|init| self.is_older_than(init)) {
+        let Ok(nested) = NestedProcesses::read() else { return Whereabouts::OutOfSight };
+        if nested.with_pid(self.namespace, 1).is_some_and(|init| self.is_older_than(init)) {
             return Whereabouts::Gone;
         }
-        if let Some((member, _)) = inside.iter().find(|(_, nesting)| nesting.sessions.last() == Some(&self.session)) {
-            // No process has pid 0, so that stands for a root that has ended.
-            let pid = if self.leads_session() { member.session } else { with_pid(self.pid).map_or(0, |root| root.pid) };
-            return Whereabouts::Here(Self { pid, session: member.session, namespace: table::own_namespace(), ..self });
+        if let Some(member) = nested.member_of_session(self.namespace, self.session) {
+            return Whereabouts::Here(self.translated(member, &nested));
         }
 
-        // Another user's process does not show its namespace, and a member may have made a namespace of its own.
-        let may_be_member = |nesting: &Nesting| {
-            nesting.sessions.contains(&self.session) && (nesting.namespace.is_none() || nesting.sessions.len() > 1)
-        };
-        let encloses_it = table::is_outermost_namespace() || !inside.is_empty();
-        if encloses_it && table::is_complete() && !nested.iter().any(|(_, nesting)| may_be_member(nesting)) {
+        // No member was found. That shows the session to be gone only if none could have been missed.
+        let can_see_into_it = view::is_outermost_namespace() || nested.has_any_in(self.namespace);
+        if can_see_into_it && view::is_complete() && !nested.may_hide_member_of(self.session) {
             return Whereabouts::Gone;
         }
         Whereabouts::OutOfSight
+    }
+
+    /// The same root with the numbers that it has in our namespace. `member` is any process of its session.
+    fn translated(self, member: &Process, nested: &NestedProcesses) -> Self {
+        let pid = if self.leads_session() {
+            member.session
+        } else if let Some(root) = nested.with_pid(self.namespace, self.pid) {
+            root.pid
+        } else {
+            // No process has pid 0, so that stands for a root that has ended.
+            0
+        };
+        Self { pid, session: member.session, namespace: view::own_namespace(), ..self }
     }
 }

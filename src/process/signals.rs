@@ -82,7 +82,9 @@ impl Drop for Reporting {
 
 /// From now on the [`ENDING_SIGNALS`] do not end the process. They cut a sleep short, and [`ending`] tells of them.
 pub fn catch_ending() {
-    ENDING_SIGNALS.into_iter().for_each(catch_unless_ignored);
+    for signal in ENDING_SIGNALS {
+        catch_unless_ignored(signal);
+    }
 }
 
 /// Respects what `nohup` has arranged.
@@ -153,7 +155,10 @@ extern "C" fn handle(signal: i32, info: *mut libc::siginfo_t, _: *mut libc::c_vo
 
 /// The latest signal that asked this process to end.
 pub fn ending() -> Option<i32> {
-    Some(ENDING.load(SeqCst)).filter(|signal| *signal != 0)
+    match ENDING.load(SeqCst) {
+        0 => None,
+        signal => Some(signal),
+    }
 }
 
 /// If this exit code stands for a Ctrl-C, dies of that signal instead: only then does a shell stop its script.

@@ -13,7 +13,7 @@ use std::{env, ptr};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
-/// Its name and command line. If it looked like padq, `pkill padq` would seem to be meant for the group.
+/// The witness's name and command line. If it looked like padq, `pkill padq` would seem to be meant for the group.
 const NAME: &CStr = c"signal-witness";
 /// How long after this process the group may get a signal. `timeout` sends one to each, in that order.
 const LATEST_ECHO: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 100_000_000 };
@@ -45,7 +45,8 @@ impl Witness {
         let mut stack = MaybeUninit::<[u128; 2048]>::uninit();
         // SAFETY: zeroes are a valid `sigset_t`. The child has its own copy of our memory, and only makes system calls.
         let pid = unsafe {
-            let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
+            let mut all = mem::zeroed();
+            let mut before = mem::zeroed();
             libc::sigfillset(&raw mut all);
             libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut before);
             // This is a fork without SIGCHLD, which keeps the child out of every wait for "any child".
@@ -59,15 +60,23 @@ impl Witness {
 
     /// Whether the group has had this signal since the last question about it. A "no" takes a moment.
     pub fn has_seen(&self, signal: i32) -> bool {
-        let ask = || {
-            let (mut socket, mut answer) = (&self.socket, [0]);
-            socket.set_read_timeout(Some(LATEST_ANSWER))?;
-            socket.write_all(&[signal as u8])?;
-            socket.read_exact(&mut answer)?;
-            io::Result::Ok(answer == [1])
-        };
-        // A late answer would be taken for that to the next question.
-        ask().inspect_err(|_| drop(self.socket.shutdown(std::net::Shutdown::Both))).unwrap_or(false)
+        match self.ask(signal) {
+            Ok(has_seen) => has_seen,
+            Err(_) => {
+                // A late answer would be taken for that to the next question.
+                let _ = self.socket.shutdown(std::net::Shutdown::Both);
+                false
+            }
+        }
+    }
+
+    fn ask(&self, signal: i32) -> io::Result<bool> {
+        let mut socket = &self.socket;
+        socket.set_read_timeout(Some(LATEST_ANSWER))?;
+        socket.write_all(&[signal as u8])?;
+        let mut answer = [0];
+        socket.read_exact(&mut answer)?;
+        Ok(answer == [1])
     }
 }
 
@@ -78,7 +87,7 @@ impl Drop for Witness {
     }
 }
 
-/// It ends when its parent does, which closes the socket.
+/// The loop of the witness. It ends when its parent does, which closes the socket.
 extern "C" fn answer_questions(setup: *mut c_void) -> c_int {
     // SAFETY: `setup` and the command line are this process's own copies, and the lengths are theirs.
     unsafe {

@@ -1,3 +1,5 @@
+//! Telling whether a file is still being written.
+
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
@@ -9,7 +11,7 @@ const F_SETSIG: i32 = 10;
 
 /// Whether any process has this file open for writing, or `None` if the kernel cannot tell.
 ///
-/// It refuses a read lease on such a file. Only the file's owner and root may ask. The lease is given back at once.
+/// The kernel refuses a read lease on such a file. Only the file's owner and root may ask. The lease is given back at once.
 pub fn is_being_written(file: &File) -> Option<bool> {
     // NFSv4 and SMB also refuse a lease that their server has not backed, and FUSE grants one beside writers that
     // it does not see.
@@ -26,5 +28,6 @@ pub fn is_being_written(file: &File) -> Option<bool> {
             return Some(false);
         }
     }
-    (io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock).then_some(true)
+    let has_writer = io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock;
+    if has_writer { Some(true) } else { None }
 }
