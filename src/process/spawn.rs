@@ -24,11 +24,11 @@ pub struct Spawn<'a> {
     pub argv: &'a Argv,
     /// The file to run, if that is not the first word of `argv`.
     pub program: Option<&'a Path>,
-    /// Layers, of which later ones win.
+    /// The environment in layers, of which later ones win.
     pub environment: &'a [&'a Environment],
     /// Standard input, output and error.
     pub streams: [Stdio<'a>; 3],
-    /// A session of its own with default signals; otherwise it stays in the caller's process group.
+    /// Whether it gets a session of its own, with default signals. Otherwise it stays in the caller's process group.
     pub detached: bool,
     /// Whether the kernel kills it when the thread that has started it ends.
     pub dies_with_parent: bool,
@@ -74,20 +74,19 @@ impl<'a> Spawn<'a> {
         static FIRST: Once = Once::new();
         FIRST.call_once(keep_exit_statuses);
 
-        let (name, cwd) = (self.name(), self.cwd());
-        let program = self.find(name, cwd).map_err(|errno| self.explain(Failure::Program(errno), None))?;
-        let started = match self.exec(&[], &program, cwd) {
+        let program = self.find().map_err(|errno| self.explain(Failure::Program(errno), None))?;
+        let started = match self.exec(&[], &program) {
             // A script without `#!` goes to the shell, as it does from execvp.
-            Err(Failure::Program(Errno::NOEXEC)) => self.exec(&[Path::new("sh"), &program], Path::new("/bin/sh"), cwd),
+            Err(Failure::Program(Errno::NOEXEC)) => self.exec(&[Path::new("sh"), &program], Path::new("/bin/sh")),
             started => started,
         };
         started.map(Child).map_err(|failure| self.explain(failure, Some(&program)))
     }
 
-    /// For a command that has exited with 127, as `env` does when it cannot find a script's interpreter.
+    /// Explains an exit code of 127, if it comes from `env` failing to find the interpreter of a script with CRLF.
     pub fn explain_not_found(&self) -> Option<String> {
-        let program = self.find(self.name(), self.cwd()).ok()?;
-        let cause = has_crlf(&self.as_seen_from_here(&program))?;
+        let program = self.find().ok()?;
+        let cause = has_crlf(&self.directory().join(program))?;
         Some(format!("cannot run {}: {cause}", self.name().display()))
     }
 
@@ -99,8 +98,9 @@ impl<'a> Spawn<'a> {
         self.environment.iter().rev().find_map(|layer| layer.cwd.as_deref())
     }
 
-    fn as_seen_from_here(&self, path: &Path) -> PathBuf {
-        self.cwd().unwrap_or(Path::new(".")).join(path)
+    /// The directory from which the child's relative paths count.
+    fn directory(&self) -> &Path {
+        self.cwd().unwrap_or(Path::new("."))
     }
 
     /// Sorts a failure into the command's or the machine's, and puts it into words.
@@ -119,23 +119,24 @@ impl<'a> Spawn<'a> {
             let message = format!("cannot enter the working directory {}: {errno}", cwd.display());
             return SpawnError::Command { message, exit_code: 126 };
         }
-        let cause = program.and_then(|program| why_not_runnable(&self.as_seen_from_here(program), errno));
+        let cause = program.and_then(|program| why_not_runnable(program, self.directory(), errno));
         let message = format!("cannot run {}: {}", self.name().display(), cause.unwrap_or_else(|| errno.to_string()));
         SpawnError::Command { message, exit_code: if errno == Errno::NOENT { 127 } else { 126 } }
     }
 
     /// Looks the program up in the child's `PATH`. `execvp` would search the parent's.
-    fn find(&self, name: &OsStr, cwd: Option<&Path>) -> Result<PathBuf, Errno> {
+    fn find(&self) -> Result<PathBuf, Errno> {
         if let Some(program) = self.program {
             return Ok(program.into());
         }
+        let name = self.name();
         if name.as_bytes().contains(&b'/') {
             return Ok(name.into());
         }
         let path = self.environment.iter().rev().find_map(|layer| layer.get("PATH"));
         let mut failure = Errno::NOENT;
         for folder in env::split_paths(path.unwrap_or(OsStr::new("/usr/local/bin:/usr/bin:/bin"))) {
-            let candidate = cwd.unwrap_or(Path::new(".")).join(folder).join(name);
+            let candidate = self.directory().join(folder).join(name);
             match access(&candidate, Access::EXEC_OK) {
                 Ok(()) if candidate.is_file() => return Ok(candidate),
                 Err(Errno::ACCESS) => failure = Errno::ACCESS,
@@ -147,12 +148,13 @@ impl<'a> Spawn<'a> {
     }
 
     /// Runs `program`. If `lead` is not empty, it takes the place of the command's first word.
-    fn exec(&self, lead: &[&Path], program: &Path, cwd: Option<&Path>) -> Result<Started, Failure> {
+    fn exec(&self, lead: &[&Path], program: &Path) -> Result<Started, Failure> {
         let mut argv = Strings::default();
         for word in lead {
             argv.push(&[word.as_os_str().as_bytes()]);
         }
-        for word in self.argv.words().skip(usize::from(!lead.is_empty())) {
+        let words_replaced = if lead.is_empty() { 0 } else { 1 };
+        for word in self.argv.words().skip(words_replaced) {
             argv.push(&[word]);
         }
         let pairs = self.environment.iter().flat_map(|layer| &layer.variables);
@@ -162,7 +164,7 @@ impl<'a> Spawn<'a> {
             envp.push(&[name, b"=", value]);
         }
         let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes()).or(Err(Failure::Program(Errno::INVAL)));
-        let cwd = cwd.map(c_path).transpose()?;
+        let cwd = self.cwd().map(c_path).transpose()?;
         let exec = Exec {
             program: &c_path(program)?,
             argv: &argv.pointers(),
@@ -211,7 +213,7 @@ impl Child {
 
     pub fn signal(&self, signal: i32) {
         if let Some(signal) = Signal::from_named_raw(signal) {
-            // One that we may not signal is waited for.
+            // A child that we may not signal is waited for.
             let _ = kill_process(self.pid(), signal);
         }
     }
@@ -219,11 +221,15 @@ impl Child {
     /// Waits for the child's end and collects it.
     pub fn wait(&self) -> io::Result<Exit> {
         let status = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(self.pid()), WaitIdOptions::EXITED))?;
-        let exit = status.and_then(|status| {
-            let code = status.exit_status().map(|code| Exit::Code(code as u8));
-            code.or(status.terminating_signal().map(|signal| Exit::Signal(signal as u8)))
-        });
-        exit.ok_or_else(|| io::Error::other("the kernel gave no exit status"))
+        if let Some(status) = status {
+            if let Some(code) = status.exit_status() {
+                return Ok(Exit::Code(code as u8));
+            }
+            if let Some(signal) = status.terminating_signal() {
+                return Ok(Exit::Signal(signal as u8));
+            }
+        }
+        Err(io::Error::other("the kernel gave no exit status"))
     }
 }
 
@@ -237,7 +243,9 @@ struct Strings {
 impl Strings {
     fn push(&mut self, parts: &[&[u8]]) {
         self.starts.push(self.bytes.len());
-        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+        for part in parts {
+            self.bytes.extend_from_slice(part);
+        }
         self.bytes.push(0);
     }
 

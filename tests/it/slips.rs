@@ -129,6 +129,25 @@ fn a_script_that_cannot_run_is_explained() {
 }
 
 #[test]
+fn an_interpreter_that_exists_is_not_blamed_for_its_own_missing_interpreter() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("mkdir work").exits(0);
+    sandbox.script("work/script", "#!./mi\n");
+    sandbox.script("work/mi", "#!/no/such/shell\n");
+    let cause = "its interpreter ./mi cannot run: its interpreter /no/such/shell does not exist";
+    sandbox.exits(127, "run --cwd work ./script").says(cause);
+    sandbox.exits(127, "enqueue --wait --drain --cwd work ./script").says(cause);
+
+    // A relative interpreter counts from the job's directory, and not from the script's.
+    sandbox.exits(127, "run work/script").says("its interpreter ./mi does not exist");
+
+    sandbox.write("work/plain", "");
+    sandbox.script("work/mi", "#!./plain\n");
+    let cause = "its interpreter ./mi cannot run: its interpreter ./plain is not executable";
+    sandbox.exits(126, "run --cwd work ./script").says(cause);
+}
+
+#[test]
 fn no_message_shows_a_rust_type() {
     let sandbox = Sandbox::configured("parallel = 2");
     let flags =
