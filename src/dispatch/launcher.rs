@@ -107,7 +107,7 @@ fn prepare(task: &Task, mode: Mode<'_>) -> Result<(Argv, Option<File>)> {
     Ok((argv, Some(open_stdin(task)?)))
 }
 
-/// Charges an error in preparing a command to the job, as an ending, or to the machine.
+/// Decides whose fault it is that a command could not be prepared. The job's is an ending, and the machine's is not.
 pub fn ending_of_unprepared(error: Error) -> Result<Ending, NotStarted> {
     let verdict = match error {
         Error::Busy(reason) => return Err(NotStarted(reason)),

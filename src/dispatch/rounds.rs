@@ -26,7 +26,7 @@ const RETRY: Duration = Duration::from_millis(250);
 pub struct Rounds<'a, F> {
     queue: &'a mut Queue,
     options: &'a DrainOptions,
-    scope: Scope,
+    scope: WorkScope,
     claiming: Claiming,
     slots: Slots,
     throttle: Throttle,
@@ -44,7 +44,7 @@ pub struct Rounds<'a, F> {
 }
 
 /// Which work is this dispatcher's. That is settled when it starts.
-struct Scope {
+struct WorkScope {
     /// The running jobs that the dispatcher is a part of, and therefore cannot wait for.
     enclosing_jobs: Vec<JobId>,
     /// The jobs that it runs for, if it works for a waiting caller.
@@ -62,7 +62,7 @@ impl<'a, F: Feed> Rounds<'a, F> {
         Self {
             queue,
             options,
-            scope: Scope { enclosing_jobs, wanted, horizon },
+            scope: WorkScope { enclosing_jobs, wanted, horizon },
             claiming: Claiming::new(options),
             slots: Slots::default(),
             throttle: Throttle::measure(),

@@ -11,8 +11,8 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use super::activity::{Activity, TOKENS};
 use super::channel::Channel;
 use super::signals_id;
-use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Token};
-use crate::process::{Bell, Heard, MarkId, Marks};
+use crate::model::{BootId, Error, IoContext, JobId, Lane, Result, SignalsId, Token};
+use crate::process::{Bell, Heard, MarkId, Marks, current_boot};
 use crate::store::{FileId, MarkFile, Store};
 
 /// What the live processes of one queue know of each other, without the database.
@@ -95,6 +95,7 @@ impl Presence {
         )))
     }
 
+    /// The padq process that is pid 1 of this namespace, if one is.
     pub fn init(&self) -> Option<Token> {
         self.init.get().copied()
     }
@@ -107,10 +108,16 @@ impl Presence {
         self.token
     }
 
+    /// The boot in which this process lives, if that can be known.
+    pub fn boot(&self) -> Option<BootId> {
+        current_boot()
+    }
+
     pub fn is_alive(&self, token: Token) -> bool {
         token == self.token || self.others_do(Activity::Living(token))
     }
 
+    /// Takes on an activity that other processes may have too.
     pub fn share(&self, activity: Activity) -> Result<()> {
         self.share_all(activity, activity)
     }

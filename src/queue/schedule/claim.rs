@@ -4,7 +4,6 @@ use super::obstacle::Obstacle;
 use super::round::Claimant;
 use super::task::Task;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
-use crate::process::current_boot;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 
@@ -162,7 +161,7 @@ impl Transaction<'_> {
             owner: self.queue.presence.token(),
             record: lowest_free_record(running),
             units: Unit::choose(&job, running),
-            boot: current_boot(),
+            boot: self.queue.presence.boot(),
             signals: Some(self.queue.presence.signals_id()),
             started_at: self.now,
             deadline: self.settings.policy_for(&job).timeout.map(|timeout| self.now + timeout),
