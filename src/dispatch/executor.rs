@@ -1,5 +1,7 @@
 //! The executor carries out a slot's task, in that slot's thread. It touches no database.
 
+use std::os::fd::AsRawFd;
+
 use super::capture::Capture;
 use super::launcher::{Launcher, Mode};
 use super::log_copier::start_copier;
@@ -71,7 +73,9 @@ impl SpawnExecutor {
         let mut capture = Capture::new(pipes, self.new_log(running, max_log_size), &may_cut, &warn);
 
         let [stdout, stderr] = self.files.pipes_of_record(running.owner, running.record).c_paths();
-        let mode = Mode::Detached { stdout: Stdio::Fifo(&stdout), stderr: Stdio::Fifo(&stderr) };
+        let arrivals = capture.pipes.arrivals().as_raw_fd();
+        let [stdout, stderr] = [&stdout, &stderr].map(|path| Stdio::Fifo { path, arrivals });
+        let mode = Mode::Detached { stdout, stderr };
         let mut ending = self.launcher.run_attempt(claim, mode, supervisor, &mut capture)?;
         if ending.outcome == Outcome::Spawn {
             capture.say(ending.error.as_deref().unwrap_or_default());

@@ -24,7 +24,11 @@ pub enum Stdio<'a> {
     File(BorrowedFd<'a>),
     /// A named pipe. The child opens it itself, so that no sibling ever has it. It keeps a reading end as a spare
     /// descriptor, so that the pipe always has a reader and never sends SIGPIPE.
-    Fifo(&'a CStr),
+    Fifo {
+        path: &'a CStr,
+        /// The `epoll` instance that watches it: see `Pipes`.
+        arrivals: RawFd,
+    },
 }
 
 /// A record that the child writes just before its `exec`, with its [`Root`] in it. If that fails, it does not run.
@@ -160,11 +164,12 @@ impl Shared<'_> {
             match stream {
                 Stdio::Inherited => {}
                 Stdio::File(file) => pass_on(file.as_raw_fd(), number)?,
-                Stdio::Fifo(path) => {
+                Stdio::Fifo { path, arrivals } => {
                     let open =
                         |flags| rustix::fs::open(path, flags | OFlags::CLOEXEC | OFlags::NOFOLLOW, Mode::empty());
                     spares[number as usize] = Some(open(OFlags::RDONLY | OFlags::NONBLOCK)?.into_raw_fd());
                     pass_on(open(OFlags::WRONLY)?.into_raw_fd(), number)?;
+                    forget_arrivals(arrivals);
                 }
             }
         }
@@ -202,6 +207,13 @@ impl Shared<'_> {
             libc::sigprocmask(libc::SIG_SETMASK, &raw const mask, ptr::null_mut());
         }
     }
+}
+
+/// Opening a pipe for writing counts as an arrival. stdout would then always seem to have been written to first.
+fn forget_arrivals(arrivals: RawFd) {
+    let mut events = [libc::epoll_event { events: 0, u64: 0 }; 2];
+    // SAFETY: the buffer has room for two events, and the call does not wait.
+    unsafe { libc::epoll_wait(arrivals, events.as_mut_ptr(), 2, 0) };
 }
 
 /// Gives a descriptor a number that the limit allows, and that neither an inherited one nor another spare has.

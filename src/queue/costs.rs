@@ -8,7 +8,8 @@ use std::path::Path;
 
 use super::Queue;
 use super::control::pause::PauseTarget;
-use super::schedule::round::{Claimant, Report};
+use super::schedule::claimant::Claimant;
+use super::schedule::finish::Report;
 use crate::model::{Ending, Filter, JobId, JobSpec, Lane, Parent, Payload, Selection, Span, State, Time};
 use crate::store::{CALLS, STEPS};
 

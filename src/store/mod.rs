@@ -15,7 +15,7 @@ pub use sqlite::finished::{Bookmark, Finish};
 pub use sqlite::listing::Measure;
 pub use sqlite::payloads::PayloadSource;
 pub use sqlite::sets::LineDepth;
-pub use sqlite::tallies::Tally;
+pub use sqlite::tally::Tally;
 #[cfg(test)]
 pub use sqlite::transaction::{CALLS, STEPS};
 pub use sqlite::transaction::{Intent, Tx};

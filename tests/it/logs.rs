@@ -26,11 +26,10 @@ fn nothing_that_a_job_does_with_its_streams_erases_its_log() {
 #[test]
 fn both_streams_are_shown_in_the_order_of_their_arrival() {
     let sandbox = Sandbox::new();
-    // Until padq has first read the pipes, they both count as having been written to when they were opened.
-    let seen = "seen() { until padq logs $PADQ_JOB_ID | grep -q $1; do sleep 0.01; done; }";
-    sandbox.enqueue(&format!("-c '{seen}; echo 1; seen 1; echo 2 >&2; echo 3; seen 3; echo 4; echo 5 >&2'"));
+    let seen = "until padq logs $PADQ_JOB_ID | grep -q 2; do sleep 0.01; done";
+    sandbox.enqueue(&format!("-c 'echo 1 >&2; echo 2; {seen}; echo 3; echo 4 >&2'"));
     sandbox.ok("drain");
-    assert_eq!(sandbox.ok("logs 1"), numbers(5));
+    assert_eq!(sandbox.ok("logs 1"), numbers(4));
 }
 
 #[test]

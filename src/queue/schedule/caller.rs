@@ -1,7 +1,7 @@
 //! Jobs of `padq run`, which their callers start themselves.
 
 use super::claim::Claim;
-use super::round::Report;
+use super::finish::Report;
 use crate::model::{EnclosingAttempt, Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
 use crate::presence::Activity;
 use crate::queue::Queue;

@@ -1,7 +1,7 @@
 //! Starting jobs.
 
+use super::claimant::Claimant;
 use super::obstacle::Obstacle;
-use super::round::Claimant;
 use super::task::Task;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
 use crate::queue::Queue;

@@ -1,11 +1,17 @@
 //! The end of an attempt, and the end of a job.
 
-use super::round::Report;
 use crate::model::{
     Attempt, Backoff, Change, Ending, Job, JobEvent, JobId, Outcome, Pause, Result, Running, Scope, Span, Stage,
     Verdict,
 };
 use crate::queue::transaction::Transaction;
+
+/// How an attempt ended.
+pub struct Report {
+    pub job: JobId,
+    pub attempt: u32,
+    pub ending: Ending,
+}
 
 /// `EX_TEMPFAIL`: with this a handler says that what it depends on is down.
 const OUTAGE: u8 = 75;

@@ -14,11 +14,12 @@
 
 pub mod caller;
 pub mod claim;
+pub mod claimant;
 pub mod clocks;
 mod counted;
 mod deadlock;
 mod eligibility;
-mod finish;
+pub mod finish;
 mod groups;
 mod lines;
 mod load;

@@ -2,8 +2,8 @@
 
 use strum::VariantArray;
 
+use super::claimant::Claimant;
 use super::reason::describe;
-use super::round::Claimant;
 use crate::model::text::counted;
 use crate::model::{Job, JobId, Lane, Result, Running, Span, Stage, Time, Turn};
 use crate::queue::transaction::Transaction;

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::round::Claimant;
+use super::claimant::Claimant;
 use super::task::Task;
 use crate::model::{Change, Error, Job, JobEvent, JobId, Lane, Line, Mode, Need, Preview, Result, Stage, limits};
 use crate::queue::transaction::Transaction;

@@ -1,45 +1,18 @@
 //! A dispatcher's one transaction: every finish at hand is recorded, and every free slot is filled.
 
-use std::cell::RefCell;
 use std::num::NonZeroU32;
 
 use super::claim::Claim;
+use super::claimant::Claimant;
+use super::finish::Report;
 use super::outlook::Outlook;
 use super::preview::PreviewResult;
 use super::task::Task;
-use super::wanted::Wanted;
-use crate::model::{Ending, Event, JobId, Lane, Result, Running, Stage, Time};
+use crate::model::{Event, JobId, Lane, Result, Running, Stage, Time};
 use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 use crate::store::Tally;
-
-/// How an attempt ended.
-pub struct Report {
-    pub job: JobId,
-    pub attempt: u32,
-    pub ending: Ending,
-}
-
-/// What a dispatcher is willing to start.
-pub struct Claimant<'a> {
-    /// It starts a job only while fewer than this run under all dispatchers together. `None` is `parallel`.
-    pub limit: Option<NonZeroU32>,
-    pub lanes: &'a [Lane],
-    /// At most this many. 0 once it has stopped claiming.
-    pub most: usize,
-    /// How many attempts and previews together the machine has room for.
-    pub room: usize,
-    pub fail_fast: bool,
-    /// The jobs for whose sake it runs, if it works for a waiter.
-    pub wanted: Option<&'a RefCell<Wanted>>,
-    /// The previews that it has under way.
-    pub previewing: &'a [JobId],
-    /// The running jobs that it must not wait for. It was started by one of them, or they may have ended unseen.
-    pub enclosing_jobs: &'a [JobId],
-    /// It handles only the quanta and the outage waits that have ended by this time.
-    pub horizon: Time,
-}
 
 #[derive(Default)]
 pub struct Round {
@@ -207,22 +180,5 @@ impl Transaction<'_> {
             }
         }
         Ok(jobs)
-    }
-}
-
-#[cfg(test)]
-impl Default for Claimant<'_> {
-    fn default() -> Self {
-        Self {
-            limit: None,
-            lanes: &Lane::DISPATCHED,
-            most: usize::MAX,
-            room: usize::MAX,
-            fail_fast: false,
-            wanted: None,
-            previewing: &[],
-            enclosing_jobs: &[],
-            horizon: Time::NEVER,
-        }
     }
 }

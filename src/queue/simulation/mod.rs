@@ -12,7 +12,8 @@ use proptest::test_runner::RngSeed;
 
 use super::Queue;
 use super::control::pause::PauseTarget;
-use super::schedule::round::{Claimant, Report};
+use super::schedule::claimant::Claimant;
+use super::schedule::finish::Report;
 use crate::model::{Ending, JobId, JobSpec, Lane, Parent, Selection, Span, State, Time};
 use reference::{Job, Reference};
 

@@ -2,7 +2,7 @@
 
 use crate::model::{Doubt, Ending, JobId, Liveness, Result, Running, Time, Token};
 use crate::queue::Queue;
-use crate::queue::schedule::round::Report;
+use crate::queue::schedule::finish::Report;
 use crate::queue::transaction::Transaction;
 
 impl Queue {

@@ -7,7 +7,7 @@ use std::path::Path;
 use rusqlite::Connection;
 use walkdir::WalkDir;
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::{Store, failure, is_damage};
 use crate::model::{Error, IoContext, Result};
 use crate::store::files::beside;

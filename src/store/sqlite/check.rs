@@ -6,7 +6,7 @@ use const_format::formatcp;
 use strum::VariantArray;
 
 use super::sql::{CANCELLED, FAILED, FAILURE_SCOPE, IS_FINISHED, IS_UNFINISHED, JOB_SCOPE, RUNNING, SUCCEEDED};
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{Cutoff, Group, Job, JobId, Lane, Line, Result, Stage, Turn};
 

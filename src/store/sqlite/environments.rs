@@ -1,20 +1,11 @@
 //! Environments: each stored once, and erased with its last user.
 
-use std::collections::HashMap;
-
 use rusqlite::Row;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{Environment, EnvironmentId, Result};
-
-/// Changes to the counts of users, which are written once as the transaction commits.
-#[derive(Default)]
-pub(super) struct Usage {
-    changes: HashMap<EnvironmentId, i64>,
-    created: usize,
-}
 
 /// `secure_delete` zeroes a deleted row, but not the copies that rebalancing a b-tree can leave in unused parts of
 /// its pages. Overflow pages are never rebalanced, and a page of padding pushes the whole secret onto them.

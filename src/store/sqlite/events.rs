@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::ops::Range;
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{EventSpan, IoContext, Result, Time};
 

@@ -4,7 +4,7 @@ use const_format::formatcp;
 use rusqlite::Row;
 
 use super::sql::IS_FINISHED;
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{JobId, Result, Stage, Time};
 

@@ -1,6 +1,6 @@
 //! The leaders of groups. Their followers are found through the group's wait list.
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{Group, JobId, Lane, Line, Result, Turn};
 

@@ -5,7 +5,7 @@ use rusqlite::Row;
 
 use super::sql::{IS_PENDING, READY};
 use super::sql::{columns, insert, update};
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use super::values::{Needs, encode_needs};
 use crate::model::{Job, JobId, Lane, Policy, Result, Stage, StoredPayload, Time, Token};

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{Cutoff, Lane, Line, Mode, Need, Result, Stage, Turn};
 use crate::store::working_set::{Change, Excerpt};

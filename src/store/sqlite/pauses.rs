@@ -4,7 +4,7 @@ use const_format::formatcp;
 use rusqlite::{Params, Row};
 
 use super::sql::{FAILURE_SCOPE, SOURCE_SCOPE, WINDOW_SCOPE};
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{JobId, Pause, Result, Scope, Time};
 

@@ -10,7 +10,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Store;
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::{Intent, Tx};
 use crate::model::{Error, Firing, IoContext, Job, JobId, Result};
 use crate::store::working_set::Change;

@@ -1,6 +1,6 @@
 //! The stored configuration.
 
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{Error, Result, Settings};
 

@@ -6,7 +6,7 @@ use const_format::formatcp;
 use rusqlite::Row;
 
 use super::sql::IS_UNFINISHED;
-use super::tallies::Tally;
+use super::tally::Tally;
 use super::transaction::Tx;
 use crate::model::{JobId, Result, Success, Turn};
 use crate::store::working_set::Change;

@@ -1,13 +1,13 @@
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 use rusqlite::types::FromSql;
 use rusqlite::{CachedStatement, OptionalExtension, Params, Row, Statement};
 
-use super::environments::Usage;
 use super::last_commit::CommitCount;
-use super::tallies::{Tallies, Tally};
+use super::tally::{Tallies, Tally};
 use super::{Store, schema};
-use crate::model::{Error, Result};
+use crate::model::{EnvironmentId, Error, Result};
 use crate::store::files::Files;
 use crate::store::working_set::WorkingSet;
 
@@ -17,6 +17,13 @@ pub enum Intent {
     Read,
     /// Waits for the write lock first.
     Write,
+}
+
+/// Changes to the counts of environments' users, which are written once as the transaction commits.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub changes: HashMap<EnvironmentId, i64>,
+    pub created: usize,
 }
 
 /// One transaction. The other files of this module give it the queue's operations. Dropping it rolls it back.

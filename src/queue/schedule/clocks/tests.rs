@@ -12,7 +12,8 @@ use crate::model::{Ending, Event, Settings, Skip, Span, State, Time};
 use crate::queue::Queue;
 use crate::queue::control::pause::PauseTarget;
 use crate::queue::inspect::clocks::ClockStatus;
-use crate::queue::schedule::round::{Claimant, Report};
+use crate::queue::schedule::claimant::Claimant;
+use crate::queue::schedule::finish::Report;
 
 struct Fixture {
     queue: Queue,
