@@ -19,15 +19,28 @@ fn padlock(group: &str) -> String {
     format!("{}{group}", Unit::PUEUE_PREFIX)
 }
 
+const STATE_NAMES: [&str; 2] = ["state.json", "state.json.gz"];
+
+/// The state file that a path means. Switching compression on or off leaves a second one behind, out of date, so in a
+/// folder the newer one counts.
 pub fn state_file(path: &Path) -> PathBuf {
-    let inside = ["state.json", "state.json.gz"].map(|name| path.join(name));
-    // Switching compression on or off leaves the other file behind, out of date.
-    let newest = inside.iter().filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).max();
-    if path.is_dir() { newest.map_or(&inside[0], |(_, file)| file).clone() } else { path.into() }
+    if !path.is_dir() {
+        return path.into();
+    }
+    let mut found = Vec::new();
+    for file in STATE_NAMES.map(|name| path.join(name)) {
+        if let Ok(modified) = file.metadata().and_then(|metadata| metadata.modified()) {
+            found.push((modified, file));
+        }
+    }
+    match found.into_iter().max() {
+        Some((_, newest)) => newest,
+        None => path.join(STATE_NAMES[0]),
+    }
 }
 
-pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
-    let path = state_file(path);
+pub fn import(given: &Path, importer: &mut Importer<'_>) -> Result<()> {
+    let path = state_file(given);
     let content = read(&path)?;
     let state = parse(&path, &content)?;
     let mut tasks = BTreeMap::new();
@@ -53,10 +66,21 @@ pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
         importer.advance(done + 1, tasks.len());
     }
     importer.commit()?;
-    if importer.report.problems.is_empty() {
-        importer.remove(&path);
-    }
+    remove_state(given, &path, importer);
     Ok(())
+}
+
+/// An out-of-date state file goes first. If it outlived the current one, the next import would take it for the state.
+fn remove_state(given: &Path, current: &Path, importer: &mut Importer<'_>) {
+    let mut files: Vec<PathBuf> = STATE_NAMES.iter().map(|name| given.join(name)).collect();
+    files.retain(|file| file != current && file.exists());
+    files.push(current.into());
+    for file in files {
+        if !importer.report.problems.is_empty() {
+            return;
+        }
+        importer.remove(&file);
+    }
 }
 
 fn read(path: &Path) -> Result<String> {

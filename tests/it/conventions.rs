@@ -48,13 +48,9 @@ fn control_characters_never_reach_the_terminal_raw() {
 fn a_closed_pipe_ends_a_command_quietly() {
     let sandbox = Sandbox::new();
     sandbox.shell("seq 3000 | padq enqueue --each - true").exits(0);
-    for command in ["list --json", "list --limit 3000", "completions zsh", "drain --json"] {
+    for command in ["list --json", "list --limit 3000", "completions zsh"] {
         let finished = sandbox.shell(&format!("{{ padq {command}; echo $? >&2; }} | head -c 1")).exits(0);
-        assert_eq!(
-            finished.stderr.lines().filter(|line| !line.contains("succeeded")).collect::<Vec<_>>(),
-            ["0"],
-            "{command}"
-        );
+        assert_eq!(finished.stderr.lines().collect::<Vec<_>>(), ["0"], "{command}");
     }
     assert_eq!(sandbox.count("running"), 0);
 }

@@ -76,7 +76,7 @@ fn dependents_fall_with_their_parents_and_return_only_with_all_of_them() {
         sandbox.enqueue(job);
     }
     sandbox.exits(1, "drain -j 1").says("cancelling 2 dependent jobs");
-    sandbox.exits(0, "enqueue --after 4 ./job e").says("job 5 is cancelled");
+    sandbox.exits(1, "enqueue --after 4 ./job e").says("job 5 is cancelled");
     for name in ["a.fail", "b.fail"] {
         sandbox.remove(name);
     }
@@ -151,7 +151,7 @@ fn a_dependent_that_returns_is_still_delayed_expiring_or_paused() {
     }
     sandbox.ok("pause 3");
     sandbox.exits(1, "drain");
-    sandbox.enqueue("--after 1 --expire 1ms ./job stale");
+    sandbox.exits(1, "enqueue --after 1 --expire 1ms ./job stale");
     sandbox.remove("a.fail");
     sandbox.shell("padq doctor; padq replay-failed; padq doctor").exits(0);
     sandbox.exits(1, "drain").says("job 4 expired");

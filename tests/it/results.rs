@@ -154,3 +154,51 @@ fn a_run_behind_a_queued_job_says_what_to_do_and_can_do_it() {
     assert_eq!(sandbox.trace(), "+queued -queued +own -own");
     assert_eq!(sandbox.column("state"), json!(["succeeded", "pending", "cancelled", "succeeded"]));
 }
+
+#[test]
+fn a_run_with_drain_is_never_told_to_add_it() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("--lock a true");
+    let gave_up = sandbox.exits(124, "run --lock a --drain --max-wait 0s true").says("padlock a");
+    assert!(!gave_up.stderr.contains("--drain"), "{}", gave_up.stderr);
+}
+
+#[test]
+fn a_drain_that_a_closed_stdout_stops_says_that_work_is_left() {
+    for (first, code) in [("true", 75), ("false", 1)] {
+        let sandbox = Sandbox::new();
+        let drain = || sandbox.shell("rm -f p; mkfifo p; exec 3<> p 4> p 3<&-; padq drain -q -j1 --output >&4");
+        sandbox.enqueue(&format!("-c 'echo output; {first}'"));
+        sandbox.shell("seq 50 | padq enqueue --each - -c 'sleep 0.2'").exits(0);
+        drain().exits(code).says("work is left");
+        sandbox.ok("cancel --all");
+        sandbox.enqueue("echo last");
+        assert_eq!(drain().exits(0).stderr, "");
+    }
+}
+
+#[test]
+fn a_job_that_is_cancelled_as_it_is_stored_is_a_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("false");
+    sandbox.exits(1, "drain");
+    assert_eq!(sandbox.exits(1, "enqueue --after 1 true").says("job 2 is cancelled").stdout, "2\n");
+    assert_eq!(sandbox.exits(1, "enqueue --after 2 true").stdout, "3\n");
+    let replacing = r#"{"command": "echo old"} {"command": "echo new"}"#;
+    sandbox.padq("enqueue --batch - --key k --replace").stdin(replacing).exits(0);
+}
+
+#[test]
+fn removing_pueues_state_leaves_no_older_one_to_import() {
+    let sandbox = Sandbox::new();
+    let state = |command: &str| {
+        let task = json!({"command": command, "path": "/", "group": "g", "envs": {}, "status": "Queued"});
+        json!({"tasks": {"0": task}, "groups": {}}).to_string()
+    };
+    sandbox.write("pueue/state.json.gz", state("stale"));
+    sandbox.write("pueue/state.json", state("current"));
+    sandbox.shell("touch -d 2001-01-01 pueue/state.json.gz").exits(0);
+    assert_eq!(sandbox.json("migrate-legacy pueue --remove")["removed"], 2);
+    sandbox.exits(2, "migrate-legacy pueue --remove");
+    assert_eq!(sandbox.column("command"), json!([["sh", "-c", "current"]]));
+}

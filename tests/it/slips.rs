@@ -67,6 +67,8 @@ fn flags_that_probably_do_nothing_get_a_warning() {
     for (arguments, warning) in [
         ("enqueue --lock a,b true", "one padlock"),
         ("enqueue --retry-delay 1s true", "without --retries"),
+        ("enqueue --retries 0 --retry-delay 5s true", "without --retries"),
+        ("source merge typo b", "no job has the source 'typo'"),
         ("enqueue --at 2001-01-01 true", "in the past"),
         ("enqueue --env PADQ_JOB_ID=1 true", "does not change it"),
         ("enqueue --each - echo", "input is empty"),
@@ -164,4 +166,44 @@ fn no_message_shows_a_rust_type() {
         let words = ["u32", "u64", "i32", "i64", "nonzero", "non-zero", "struct", "enum", "sequence", "map", "digit"];
         assert!(words.iter().all(|word| !message.contains(word)), "{message}");
     }
+}
+
+#[test]
+fn both_ways_to_mend_a_late_flag_keep_the_whole_command_line() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .exits(2, "--json enqueue --label l -c 'echo $1' a --lock db --exclusive b --after 1 --colour")
+        .says("so the script would get it")
+        .says("`padq --json enqueue --label l -c 'echo $1' --lock db --exclusive --after 1 -- a b --colour`")
+        .says("`padq --json enqueue --label l -c 'echo $1' -- a --lock db --exclusive b --after 1 --colour`");
+    sandbox.exits(2, "run echo --queue q hi").says("`padq run --queue q -- echo hi`");
+}
+
+#[test]
+fn a_payload_that_can_only_mean_the_item_is_refused() {
+    let sandbox = Sandbox::new();
+    let each = |flags: &str| sandbox.padq(&format!("enqueue --each - {flags} -- cat")).stdin("a\n");
+    each("--payload {}").exits(2).says("not filled in a payload");
+    each("--payload-file {}.json").exits(2).says("not filled in --payload-file");
+    sandbox.write("{}.json", "12345");
+    each("--payload-file {}.json").exits(0);
+    each(r#"--payload '{"a":{}}'"#).exits(0);
+    assert_eq!(sandbox.column("payload_bytes"), json!([5, 8]));
+}
+
+#[test]
+fn a_default_command_or_subject_that_no_entry_uses_gets_a_warning() {
+    let sandbox = Sandbox::configured("[handler.h]\ncommand = 'cat'");
+    for default in ["-- echo", "--subject h"] {
+        let batch = |entries: &str| sandbox.padq(&format!("enqueue --batch - {default}")).stdin(entries).exits(0);
+        batch(r#"{"command": "true"}"#).says("is not used");
+        assert_eq!(batch(r#"{"command": "true"} {}"#).stderr, "");
+    }
+}
+
+#[test]
+fn a_short_pause_under_a_longer_one_does_not_claim_its_length() {
+    let sandbox = Sandbox::new();
+    sandbox.exits(0, "pause --for 1h").says("paused the queue for 1h");
+    sandbox.exits(0, "pause --for 1s").says("a longer pause stands").says("paused the queue\n");
 }

@@ -8,14 +8,14 @@ use crate::cli::input::parsers::{one_of, positive, whole};
 use crate::cli::render::drain_display::Display;
 use crate::cli::render::output::{Status, say};
 use crate::dispatch::{DispatcherProcess, DrainOptions, Notice, Progress, Request, Update};
-use crate::model::{Lane, Span};
-use crate::queue::Receipts;
+use crate::model::{Lane, Result, Span, State};
+use crate::queue::{Queue, Receipts};
 
 #[derive(Args)]
 #[command(after_help = "\
 The first INT or TERM lets running jobs finish; the second stops them.
-It exits with 1 if a job failed for good, was lost or expired, now or earlier without anybody reporting it, and with 75 if a pause, window, hold or outage \
-leaves due work.
+It exits with 1 if a job failed for good, was lost or expired, now or earlier without anybody reporting it, and with 75 if a pause, window, hold, outage \
+or closed stdout leaves due work.
 
 Examples:
   padq drain -j 4
@@ -55,6 +55,7 @@ impl Drain {
     pub fn run(self, context: &mut Context) -> Status {
         let queue = context.open()?;
         let Self { limit, lane: lanes, follow, max_time, max_jobs, unless_running, fail_fast, quiet, output } = self;
+        let own_lanes = if lanes.is_empty() { Lane::DISPATCHED.into() } else { lanes.clone() };
         let options =
             DrainOptions { limit, lanes, follow, max_time, max_jobs, fail_fast, unless_running, ..Default::default() };
         if output {
@@ -96,10 +97,25 @@ impl Drain {
             }
         };
         receipts.send(&queue);
+        let is_closed = display.is_closed();
         display.end(report.as_ref().ok());
-        match report?.exit_code() {
-            0 => shown.and(Ok(0)),
-            code => Ok(code),
+        let mut code = report?.exit_code();
+        if is_closed && has_unclaimed_work(&queue, &own_lanes)? {
+            say("work is left: stdout was closed, so this drain claimed no more");
+            if code == 0 {
+                code = 75;
+            }
         }
+        if code == 0 {
+            shown?;
+        }
+        Ok(code)
     }
+}
+
+/// Whether these lanes have pending jobs, and work is due that no other dispatcher claims.
+fn has_unclaimed_work(queue: &Queue, lanes: &[Lane]) -> Result<bool> {
+    let summary = queue.summary()?;
+    let has_pending = lanes.iter().any(|lane| summary.lanes[lane].counts[&State::Pending] > 0);
+    Ok(has_pending && summary.needs_dispatcher)
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -46,7 +47,7 @@ pub struct Enqueue {
 impl Enqueue {
     pub fn run(self, context: &mut Context) -> Status {
         let is_single = self.batch.is_none() && self.each.is_none();
-        slips::check_late_flags::<Self>("enqueue", &self.job.command)?;
+        slips::check_late_flags::<Self>(&self.job)?;
         let single = if is_single { Some(self.job.clone().into_single_spec()?) } else { None };
         if self.each.is_some() {
             each::check(&self.job)?;
@@ -83,14 +84,16 @@ impl Enqueue {
             let fate = if self.wait { "what has not started is cancelled" } else { "the jobs are stored all the same" };
             return Err(Error::Unusable(format!("{error}; {fate}")).into());
         }
-        let remarks = queue.take_events().into_iter().filter_map(|event| match event {
+        let events = queue.take_events();
+        let is_cancelled = any_cancelled_by_dependency(&ids, &events);
+        let remarks = events.into_iter().filter_map(|event| match event {
             Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.unwrap_or_default())),
             Event::Warning { message } => Some(message),
             _ => None,
         });
         say_some(remarks.collect::<Vec<_>>().into_iter());
         if !self.wait {
-            return Ok(0);
+            return Ok(u8::from(is_cancelled));
         }
         let waiting = Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single };
         let status = waiting.wait(&queue, ids);
@@ -99,6 +102,19 @@ impl Enqueue {
         say_some(withdrawn.iter().map(|id| format!("job {id} had not started, and is cancelled")));
         status
     }
+}
+
+/// Whether one of the new jobs was cancelled as it was stored. One that a later entry replaces does not count.
+fn any_cancelled_by_dependency(ids: &[JobId], events: &[Event]) -> bool {
+    let mut cancelled = BTreeSet::new();
+    for event in events {
+        let Event::Job(job) = event else { continue };
+        let is_replaced = job.error.as_ref().is_some_and(|error| error.starts_with("replaced by"));
+        if !is_replaced {
+            cancelled.insert(job.id);
+        }
+    }
+    ids.iter().any(|id| cancelled.contains(id))
 }
 
 fn print_ids(context: &mut Context, ids: &[JobId]) -> Done {

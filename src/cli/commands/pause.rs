@@ -3,9 +3,10 @@ use serde_json::json;
 
 use crate::cli::context::Context;
 use crate::cli::input::parsers::not_empty;
-use crate::cli::render::output::{Status, say, say_findings};
+use crate::cli::input::slips;
+use crate::cli::render::output::{Status, findings, say, say_findings, say_some};
 use crate::model::text::counted;
-use crate::model::{Filter, JobId, Span};
+use crate::model::{Event, JobId, Span};
 use crate::queue::PauseTarget;
 
 #[derive(Args)]
@@ -72,24 +73,31 @@ impl Pause {
     pub fn run(self, context: &mut Context) -> Status {
         let (name, target) = self.target.resolve();
         let queue = context.open()?;
-        if let PauseTarget::Source(source) = &target
-            && let Some(name) = queue.unknown_name(&Filter { source: Some(source.clone()), ..Filter::default() })?
-        {
-            say(format_args!("no job has {name} so far"));
+        if let PauseTarget::Source(source) = &target {
+            slips::warn_of_unknown_source(&queue, source)?;
         }
         let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
+        let events = queue.take_events();
+        say_some(findings(&events, &[]).collect::<Vec<_>>().into_iter());
         if self.wait && !running.is_empty() {
             say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
             running = queue.wait_for_attempts(&running, self.max_wait)?;
         }
         say_findings(&queue, &[]);
-        let length = self.length.map(|length| format!(" for {length}")).unwrap_or_default();
+        let length = match self.length {
+            Some(length) if !events.iter().any(tells_of_longer_pause) => format!(" for {length}"),
+            _ => String::new(),
+        };
         let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
         context
             .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
         let enclosing_jobs = queue.enclosing_job_ids()?;
         Ok(if self.wait && running.iter().any(|job| !enclosing_jobs.contains(job)) { 124 } else { 0 })
     }
+}
+
+fn tells_of_longer_pause(event: &Event) -> bool {
+    matches!(event, Event::Warning { message } if message.starts_with("a longer pause stands"))
 }
 
 impl Resume {

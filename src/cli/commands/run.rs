@@ -6,7 +6,7 @@ use crate::cli::input::job_flags::JobFlags;
 use crate::cli::input::slips;
 use crate::cli::render::output::{Status, say, say_findings};
 use crate::dispatch::{Ran, RunOptions};
-use crate::model::{JobId, Result, Span};
+use crate::model::{Error, JobId, Result, Span};
 use crate::queue::Queue;
 
 #[derive(Args)]
@@ -40,13 +40,17 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, context: &mut Context) -> Status {
-        slips::check_late_flags::<Self>("run", &self.job.command)?;
+        slips::check_late_flags::<Self>(&self.job)?;
         slips::warn_of_idle_flags(&self.job, true);
         let spec = self.job.into_single_spec()?;
         let options = RunOptions::new(self.max_wait, self.while_paused)?;
         let queue = context.open()?;
         let mut waiter = Waiter { queue: &queue, drain: self.drain, own_dispatcher: None, said: Said::Nothing };
-        let (id, ran) = queue.run(spec, &options, &mut |id| waiter.meanwhile(id))?;
+        let (id, ran) = match queue.run(spec, &options, &mut |id| waiter.meanwhile(id)) {
+            Ok(result) => result,
+            Err(Error::TimedOut(message)) if self.drain => return Err(Error::TimedOut(without_advice(message)).into()),
+            Err(error) => return Err(error.into()),
+        };
         say_findings(&queue, &[id]);
         match &ran {
             Ran::Ended(ending) if !ending.speaks_for_itself() => ending.error.iter().for_each(say),
@@ -58,6 +62,14 @@ impl Run {
         }
         Ok(ran.exit_code())
     }
+}
+
+/// A short `--max-wait` runs out before `--drain` has started its dispatcher, and the queue then advises that flag.
+fn without_advice(mut message: String) -> String {
+    if let Some(advice) = message.rfind("; no dispatcher is live") {
+        message.truncate(advice);
+    }
+    message
 }
 
 /// What a `run` does while it waits for its turn.

@@ -2,6 +2,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::context::Context;
+use crate::cli::input::slips;
 use crate::cli::render::output::Status;
 
 const EXAMPLES: &str = "Examples:\n  padq source merge laptop-17 laptop-17-reinstalled";
@@ -28,7 +29,9 @@ enum Action {
 impl Source {
     pub fn run(self, context: &mut Context) -> Status {
         let Action::Merge { old, new } = self.action;
-        let source = context.open()?.merge_sources(&old, &new)?;
+        let queue = context.open()?;
+        slips::warn_of_unknown_source(&queue, &old)?;
+        let source = queue.merge_sources(&old, &new)?;
         context.confirm(&json!({ "old": old, "source": source }), format_args!("{old} now means {source}"))?;
         Ok(0)
     }

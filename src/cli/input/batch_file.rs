@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::job_flags::JobFlags;
 use super::records::Input;
+use crate::cli::render::output::say;
 use crate::model::{Backoff, CommandText, Error, JobId, Parent, Result, Scalar, Time, json, limits};
 use crate::queue::Batch;
 
@@ -18,13 +19,18 @@ pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> 
     let now = Time::now();
     // By hash, so that a million labels take little memory. Of two entries with one label, the later counts.
     let mut labels = HashMap::<u64, u32>::new();
+    let mut has_entries = false;
+    let mut uses_default_work = false;
     Input::open(path, true)?.each_json(|entry| {
         if !entry.starts_with('{') {
             return Err(Error::Invalid(
                 "an entry is a JSON object, such as {\"command\": [\"make\", \"test\"]}".into(),
             ));
         }
-        let entry = json::parse_object::<JobFlags>(entry).map_err(Error::Invalid)?.or(flags);
+        let entry = json::parse_object::<JobFlags>(entry).map_err(Error::Invalid)?;
+        has_entries = true;
+        uses_default_work |= !entry.has_work();
+        let entry = entry.or(flags);
         entry.check_for_many()?;
         let label = entry.label.as_ref().map(|label| xxh3_64(label.as_bytes()));
         let labelled = |label: &str| labels.get(&xxh3_64(label.as_bytes())).map(|&entry| Parent::Entry(entry as usize));
@@ -32,7 +38,12 @@ pub fn read(path: &Path, flags: &JobFlags, batch: &mut Batch<'_>) -> Result<()> 
             labels.insert(label, index as u32);
         }
         Ok(())
-    })
+    })?;
+    if flags.has_work() && has_entries && !uses_default_work {
+        let default = if flags.subject.is_some() { "--subject" } else { "the command on the command line" };
+        say(format_args!("every entry has its own command or subject, so {default} is not used"));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Deserialize)]

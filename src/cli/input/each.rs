@@ -31,6 +31,7 @@ pub fn check(template: &JobFlags) -> Result<()> {
             return Err(Error::Invalid("{} is not filled in a subject; use --batch to give each job its own".into()));
         }
     }
+    check_payload(template)?;
     if template.replace == Some(true) && template.key.as_ref().is_some_and(|key| !key.contains(HOLE)) {
         return Err(Error::Invalid(
             "with one key and --replace each item would cancel the last; put {} in the key".into(),
@@ -38,6 +39,23 @@ pub fn check(template: &JobFlags) -> Result<()> {
     }
     template.check_for_many()?;
     template.clone().into_single_spec().map(drop)
+}
+
+/// Items are not filled into payloads, because JSON is full of braces. This refuses what can only have meant an item.
+fn check_payload(template: &JobFlags) -> Result<()> {
+    if template.payload.as_ref().is_some_and(|payload| payload == HOLE) {
+        return Err(Error::Invalid(
+            "{} is not filled in a payload; use --batch to give each job its own, or write '{ }' for an empty JSON object"
+                .into(),
+        ));
+    }
+    if let Some(path) = &template.payload_file
+        && has_hole(path.as_os_str())
+        && !path.exists()
+    {
+        return Err(Error::Invalid("{} is not filled in --payload-file; use --batch to give each job its own".into()));
+    }
+    Ok(())
 }
 
 pub fn read(path: &Path, is_nul_separated: bool, template: &JobFlags, batch: &mut Batch<'_>) -> Result<()> {

@@ -1,40 +1,51 @@
 //! Command lines that parse, but probably do not say what their author meant.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
+use std::ops::Range;
 
-use clap::{Args, Command};
+use clap::{Arg, Args, Command};
 use rustix::fs::FileType;
 
 use super::job_flags::JobFlags;
 use crate::cli::render::output::say;
-use crate::model::{Argv, Environment, Error, Result, Span, Time};
+use crate::model::{Argv, Environment, Error, Filter, Result, Span, Time};
+use crate::queue::Queue;
 
 /// A job that misses one of these runs when it must not, or on another queue. Programs rarely have them.
 const REFUSED: [&str; 4] = ["lock", "shared-lock", "after", "queue"];
 
-/// Everything after a command's first word belongs to the command, also what looks like a flag of ours.
-pub fn check_late_flags<Flags: Args>(subcommand: &str, command: &[OsString]) -> Result<()> {
-    let late = late_flags(command);
-    if late.is_empty() {
+/// A flag of padq's that stands among a command's arguments.
+struct LateFlag<'a> {
+    name: &'a str,
+    /// Where the flag and its value are in the command.
+    words: Range<usize>,
+}
+
+/// Everything after a command's first word belongs to the command, even what looks like a flag of padq's.
+pub fn check_late_flags<Flags: Args>(job: &JobFlags) -> Result<()> {
+    let command = job.command.as_slice();
+    if !command.iter().any(|word| flag_name(word).is_some()) {
         return Ok(());
     }
-    let program = command[0].display();
-    if let Some(name) = late.iter().find(|name| REFUSED.contains(name)) {
-        let (before, flag, after) = split_at_flag(command, name);
-        let quote = |words: &[&[OsString]]| {
-            Argv::quote(&words.concat().iter().map(|word| word.to_string_lossy().into()).collect::<Vec<_>>())
-        };
+    // The command is the end of padq's own command line.
+    let mut before: Vec<OsString> = std::env::args_os().skip(1).collect();
+    before.truncate(before.len().saturating_sub(command.len()));
+    if before.last().is_some_and(|word| word == "--") {
+        return Ok(());
+    }
+
+    let late = late_flags::<Flags>(command);
+    let program = if job.script.is_some() { "the script".into() } else { command[0].to_string_lossy() };
+    if let Some(LateFlag { name, .. }) = late.iter().find(|flag| REFUSED.contains(&flag.name)) {
+        let for_padq = rewrite(&before, command, &late);
+        let for_program = rewrite(&before, command, &[]);
         return Err(Error::Invalid(format!(
-            "--{name} comes after the command, so {program} would get it; if it is for padq, write \
-             `padq {subcommand} {} -- {}`, and if it is for {program}, `padq {subcommand} -- {}`",
-            quote(&[flag]),
-            quote(&[before, after]),
-            quote(&[command])
+            "--{name} comes after the command, so {program} would get it; if it is for padq, write `{for_padq}`, and \
+             if it is for {program}, `{for_program}`"
         )));
     }
-    let ours = Flags::augment_args(Command::new("padq"));
-    if let Some(name) = late.iter().find(|name| ours.get_arguments().any(|flag| flag.get_long() == Some(name))) {
+    if let Some(LateFlag { name, .. }) = late.first() {
         say(format_args!(
             "--{name} comes after the command, so {program} gets it; padq's flags go first, and `--` before the \
              command ends this warning"
@@ -43,25 +54,40 @@ pub fn check_late_flags<Flags: Args>(subcommand: &str, command: &[OsString]) -> 
     Ok(())
 }
 
-/// The names of the long flags among a command's arguments, unless a `--` has said that they are the command's.
-fn late_flags(command: &[OsString]) -> Vec<&str> {
-    // The command is the end of our own command line.
-    if std::env::args_os().nth_back(command.len()).is_some_and(|word| word == "--") {
-        return Vec::new();
+/// Finds padq's long flags among a command's arguments, up to a `--`.
+fn late_flags<Flags: Args>(command: &[OsString]) -> Vec<LateFlag<'_>> {
+    let known = Flags::augment_args(Command::new("padq")).arg(Arg::new("queue").long("queue"));
+    let length = command.iter().position(|word| word == "--").unwrap_or(command.len());
+    let mut late = Vec::new();
+    for (start, word) in command[..length].iter().enumerate() {
+        let Some(name) = flag_name(word) else { continue };
+        let Some(flag) = known.get_arguments().find(|flag| flag.get_long() == Some(name)) else { continue };
+        let value_follows = flag.get_action().takes_values() && !word.as_encoded_bytes().contains(&b'=');
+        let end = if value_follows { start + 2 } else { start + 1 };
+        late.push(LateFlag { name, words: start..end.min(length) });
     }
-    command.iter().take_while(|word| *word != "--").filter_map(|word| flag_name(word.to_str()?)).collect()
+    late
 }
 
-fn flag_name(word: &str) -> Option<&str> {
-    word.strip_prefix("--")?.split('=').next()
+fn flag_name(word: &OsStr) -> Option<&str> {
+    word.to_str()?.strip_prefix("--")?.split('=').next()
 }
 
-/// The words before a flag, the flag with its value, and the words after it.
-fn split_at_flag<'a>(command: &'a [OsString], name: &str) -> (&'a [OsString], &'a [OsString], &'a [OsString]) {
-    let start = command.iter().position(|word| word.to_str().and_then(flag_name) == Some(name)).unwrap_or(0);
-    let has_value = command[start].as_encoded_bytes().contains(&b'=');
-    let end = command.len().min(start + if has_value { 1 } else { 2 });
-    (&command[..start], &command[start..end], &command[end..])
+/// The user's command line with a `--` before the command, and with the flags in `moved` in front of that.
+fn rewrite(before: &[OsString], command: &[OsString], moved: &[LateFlag<'_>]) -> String {
+    let mut line = vec!["padq".to_owned()];
+    line.extend(before.iter().map(|word| word.to_string_lossy().into_owned()));
+    let mut rest = vec!["--".to_owned()];
+    for (index, word) in command.iter().enumerate() {
+        let word = word.to_string_lossy().into_owned();
+        if moved.iter().any(|flag| flag.words.contains(&index)) {
+            line.push(word);
+        } else {
+            rest.push(word);
+        }
+    }
+    line.extend(rest);
+    Argv::quote(&line)
 }
 
 /// `is_whole_job` is false where the entries of a batch may add to the flags.
@@ -70,8 +96,8 @@ pub fn warn_of_idle_flags(job: &JobFlags, is_whole_job: bool) {
         say(format_args!("'{name}' is one padlock with a comma in its name; repeat the flag to take several"));
     }
     let shapes_retries = job.retry_delay.is_some() || job.backoff.is_some();
-    if is_whole_job && shapes_retries && job.subject.is_none() && job.retries.is_none() {
-        say("a command is not retried without --retries, so --retry-delay and --backoff do nothing");
+    if is_whole_job && shapes_retries && job.subject.is_none() && job.retries.unwrap_or(0) == 0 {
+        say("a command is not retried without --retries of 1 or more, so --retry-delay and --backoff do nothing");
     }
     if let Some(at) = job.at.filter(|at| *at + Span::seconds(60) < Time::now()) {
         say(format_args!("--at {} is in the past, so the job is due at once", at.local()));
@@ -81,6 +107,14 @@ pub fn warn_of_idle_flags(job: &JobFlags, is_whole_job: bool) {
             say(format_args!("padq sets {} for every job, so --env does not change it", name.display()));
         }
     }
+}
+
+/// A source may be named before it has a job, so a name that no job has is not refused.
+pub fn warn_of_unknown_source(queue: &Queue, source: &str) -> Result<()> {
+    if let Some(name) = queue.unknown_name(&Filter { source: Some(source.into()), ..Filter::default() })? {
+        say(format_args!("no job has {name} so far"));
+    }
+    Ok(())
 }
 
 /// stdin is never read unasked, since the loop around this call may be reading it.
