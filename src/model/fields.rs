@@ -1,3 +1,5 @@
+//! Reads the top-level fields of a JSON payload as a stream.
+
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,6 +8,7 @@ use std::io::{self, BufReader, Read};
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::json_limits::Clipped;
 use super::{Error, Result, Scalar, limits, text};
 
 /// The top-level fields of a JSON payload that its handler uses or its tracker shows.
@@ -16,13 +19,15 @@ pub struct Fields {
     details: BTreeMap<String, Scalar>,
 }
 
-const DETAILS: usize = 32;
+/// A tracker shows at most this many fields that the handler does not use.
+const MOST_DETAILS: usize = 32;
+/// A longer name or value is not shown.
 const DETAIL_LENGTH: usize = 128;
 
 impl Fields {
     /// Reads a payload of any size in bounded memory.
     pub fn read(payload: impl Read, used: &[&str]) -> serde_json::Result<Self> {
-        let clipped = Clipped { inner: text::decode(payload), depth: 0, digits: 0, string: None, escape: Escape::None };
+        let clipped = Clipped::new(text::decode(payload));
         let last_byte = &Cell::new(0);
         let mut parser = serde_json::Deserializer::from_reader(Watched { inner: BufReader::new(clipped), last_byte });
         let fields = parser.deserialize_map(TopLevel { used, last_byte })?;
@@ -53,6 +58,7 @@ impl Fields {
     }
 }
 
+/// Visits the payload's outermost object.
 struct TopLevel<'a> {
     used: &'a [&'a str],
     last_byte: &'a Cell<u8>,
@@ -70,7 +76,7 @@ impl<'de> Visitor<'de> for TopLevel<'_> {
         while let Some(name) = map.next_key::<String>()? {
             let value = map.next_value_seed(FieldValue { last_byte: self.last_byte })?;
             let is_used = self.used.contains(&name.as_str());
-            let has_room = is_used || fields.details.len() < DETAILS;
+            let has_room = is_used || fields.details.len() < MOST_DETAILS;
             if has_room
                 && let Some(value) = &value
                 && name.len().max(value.to_string().len()) <= DETAIL_LENGTH
@@ -121,7 +127,7 @@ impl<'de> Visitor<'de> for FieldValue<'_> {
     }
 }
 
-/// Notes the last byte that the parser has read. The parser reads one at a time.
+/// Notes the last byte that the parser has read, for [`FieldValue`]. The parser reads one byte at a time.
 struct Watched<'a, R> {
     inner: R,
     last_byte: &'a Cell<u8>,
@@ -134,79 +140,6 @@ impl<R: Read> Read for Watched<'_, R> {
             self.last_byte.set(buffer[read - 1]);
         }
         Ok(read)
-    }
-}
-
-/// Cuts very long strings and numbers short and bounds nesting, because the parser holds those in memory.
-struct Clipped<R> {
-    inner: R,
-    depth: usize,
-    /// Outside a string: how many digits have come in a row.
-    digits: usize,
-    /// Inside a string: how many of its bytes were let through, and whether the rest is being dropped.
-    string: Option<(usize, bool)>,
-    escape: Escape,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Escape {
-    None,
-    Opened,
-    /// This many hex digits of a `\u` escape are still to come.
-    Digits(u8),
-}
-
-impl<R> Clipped<R> {
-    /// An escape takes up to six bytes for one, so whatever is cut here is over the limit for fields.
-    const LONGEST: usize = 6 * (limits::FIELD + 2);
-
-    fn keeps(&mut self, byte: u8) -> io::Result<bool> {
-        let Some((length, is_cut)) = &mut self.string else {
-            match byte {
-                b'"' => self.string = Some((0, false)),
-                b'[' | b'{' if self.depth == limits::NESTING => {
-                    return Err(io::Error::other(format!("it is nested more than {} deep", limits::NESTING)));
-                }
-                b'[' | b'{' => self.depth += 1,
-                b']' | b'}' => self.depth = self.depth.saturating_sub(1),
-                _ => {}
-            }
-            self.digits = if byte.is_ascii_digit() { self.digits + 1 } else { 0 };
-            return Ok(self.digits <= Self::LONGEST);
-        };
-        if self.escape == Escape::None && byte == b'"' {
-            self.string = None;
-            return Ok(true);
-        }
-        // A cut falls between characters, and not before an escape, which may be the second half of a pair.
-        let is_boundary = self.escape == Escape::None && byte != b'\\' && byte & 0xc0 != 0x80;
-        *is_cut |= is_boundary && *length > Self::LONGEST;
-        *length += 1;
-        self.escape = match (self.escape, byte) {
-            (Escape::None, b'\\') => Escape::Opened,
-            (Escape::Opened, b'u') => Escape::Digits(4),
-            (Escape::Digits(left @ 2..), _) => Escape::Digits(left - 1),
-            _ => Escape::None,
-        };
-        Ok(!*is_cut)
-    }
-}
-
-impl<R: Read> Read for Clipped<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let read = self.inner.read(buffer)?;
-            let mut kept = 0;
-            for at in 0..read {
-                if self.keeps(buffer[at])? {
-                    buffer[kept] = buffer[at];
-                    kept += 1;
-                }
-            }
-            if kept > 0 || read == 0 {
-                return Ok(kept);
-            }
-        }
     }
 }
 

@@ -1,10 +1,12 @@
-//! Saying what is wrong with a user's JSON.
+//! Parses a user's JSON, and says in plain words what is wrong with it.
 //!
 //! The parser's own messages name Rust's types, and quote values that may be secrets. Its errors can be told apart only
 //! by their text, so the tests here notice if that changes.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use super::Error;
 
 /// Parses a JSON object. The error names the key that is at fault.
 pub fn parse_object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
@@ -15,7 +17,7 @@ pub fn parse_object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> 
     if !json.trim_start().starts_with('{') {
         return Err("it is not a JSON object".into());
     }
-    // Keeping track of keys takes time, so only a second reading does that.
+    // Keeping track of keys takes time, so that is done only in a second pass, once the first has failed.
     serde_json::from_str(json).map_err(|_| fault_in::<T>(json))
 }
 
@@ -28,7 +30,12 @@ fn fault_in<'a, T: Deserialize<'a>>(json: &'a str) -> String {
     };
     let key = error.path().to_string();
     let message = without_position(error.inner());
-    let expected = message.rsplit_once(", expected ").map_or("", |(_, expected)| expected).replace('`', "");
+    let expected = match message.rsplit_once(", expected ") {
+        Some((_, expected)) => expected.replace('`', ""),
+        None => String::new(),
+    };
+    let is_wrong_kind =
+        ["invalid type: ", "invalid value: ", "invalid length "].iter().any(|start| message.starts_with(start));
 
     if let Some(missing) = message.strip_prefix("missing field ") {
         let inside = if key == "." { String::new() } else { format!(" from '{key:.60}'") };
@@ -39,7 +46,7 @@ fn fault_in<'a, T: Deserialize<'a>>(json: &'a str) -> String {
         format!("there is no key '{key:.60}'; use {expected}")
     } else if message.starts_with("unknown variant ") {
         format!("'{key:.60}' must be {expected}")
-    } else if ["invalid type: ", "invalid value: ", "invalid length "].iter().any(|start| message.starts_with(start)) {
+    } else if is_wrong_kind {
         format!("'{key:.60}' must be {}", kind_of_value(&expected))
     } else if error.inner().is_data() {
         format!("'{key:.60}': {message}")
@@ -59,11 +66,13 @@ fn kind_of_value(rust_type: &str) -> &'static str {
     }
 }
 
-/// An error in JSON's syntax, or one in padq's own words. The caller says where it is.
+/// Rewords an error in JSON's syntax. One that padq itself has raised keeps its text. The caller adds the position.
 pub fn describe(error: &serde_json::Error) -> String {
+    if error.is_eof() {
+        return "it is empty or cut short".into();
+    }
     let message = without_position(error);
     let plain = match message.as_str() {
-        _ if error.is_eof() => "it is empty or cut short",
         "expected value" | "expected ident" => "a value is missing, or text lacks its double quotes",
         "key must be a string" => "there is a trailing comma, or a key lacks its double quotes",
         "trailing characters" => "more follows its end",
@@ -74,6 +83,11 @@ pub fn describe(error: &serde_json::Error) -> String {
         other => other,
     };
     plain.into()
+}
+
+/// The parser's error as padq's. It has no position, since the parser counts lines within one value and not in the file.
+pub fn invalid(error: &serde_json::Error) -> Error {
+    Error::Invalid(format!("this is not valid JSON: {}", describe(error)))
 }
 
 fn without_position(error: &serde_json::Error) -> String {

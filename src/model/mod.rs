@@ -16,6 +16,7 @@ mod handler;
 mod id;
 mod job;
 pub mod json;
+pub mod json_limits;
 mod lane;
 pub mod limits;
 mod line;

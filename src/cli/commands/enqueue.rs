@@ -8,10 +8,12 @@ use serde_json::json;
 use super::wait::Waiting;
 use crate::cli::context::Context;
 use crate::cli::input::job_flags::JobFlags;
-use crate::cli::input::{batch_file, each, slips};
+use crate::cli::input::records::Separator;
+use crate::cli::input::{batch_file, each, late_flags, slips};
 use crate::cli::render::output::{Done, Failure, Status, say, say_some};
-use crate::model::{Error, Event, JobId, Span};
+use crate::model::{Error, Event, JobId, Result, Span};
 use crate::process::signals;
+use crate::queue::Queue;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -46,34 +48,9 @@ pub struct Enqueue {
 
 impl Enqueue {
     pub fn run(self, context: &mut Context) -> Status {
-        let is_single = self.batch.is_none() && self.each.is_none();
-        slips::check_late_flags::<Self>(&self.job)?;
-        let single = if is_single { Some(self.job.clone().into_single_spec()?) } else { None };
-        if self.each.is_some() {
-            each::check(&self.job)?;
-        }
-        slips::warn_of_idle_flags(&self.job, self.batch.is_none());
-        if is_single && self.job.payload.is_none() && self.job.payload_file.is_none() {
-            slips::warn_of_unread_stdin();
-        }
+        self.check_flags()?;
         let queue = context.open()?;
-        let mut batch = queue.batch()?;
-        if self.wait {
-            batch.bind_to_caller();
-        }
-        if let Some(spec) = single {
-            batch.push(spec)?;
-        } else if let Some(path) = &self.batch {
-            batch_file::read(path, &self.job, &mut batch)?;
-        } else if let Some(path) = &self.each {
-            each::read(path, self.null, &self.job, &mut batch)?;
-        }
-        if self.wait {
-            // A live dispatcher may run a job before its id is known here.
-            queue.keep_all_for_now()?;
-        }
-        let ids = batch.commit()?;
-
+        let ids = self.store(&queue)?;
         if self.wait {
             signals::catch_ending();
         }
@@ -85,22 +62,72 @@ impl Enqueue {
             return Err(Error::Unusable(format!("{error}; {fate}")).into());
         }
         let events = queue.take_events();
-        let is_cancelled = any_cancelled_by_dependency(&ids, &events);
-        let remarks = events.into_iter().filter_map(|event| match event {
-            Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.unwrap_or_default())),
-            Event::Warning { message } => Some(message),
-            _ => None,
-        });
-        say_some(remarks.collect::<Vec<_>>().into_iter());
-        if !self.wait {
-            return Ok(u8::from(is_cancelled));
+        say_some(events.iter().filter_map(remark));
+        if self.wait {
+            return self.wait_for(&queue, ids);
         }
-        let waiting = Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single };
-        let status = waiting.wait(&queue, ids);
-        // Dying would do the same, but only once another process notices.
+        Ok(u8::from(any_cancelled_by_dependency(&ids, &events)))
+    }
+
+    fn is_single(&self) -> bool {
+        self.batch.is_none() && self.each.is_none()
+    }
+
+    /// This comes before the queue is opened, so that bad usage does not create one.
+    fn check_flags(&self) -> Result<()> {
+        late_flags::check::<Self>(&self.job)?;
+        if self.is_single() {
+            self.job.clone().into_single_spec()?;
+        }
+        if self.each.is_some() {
+            each::check(&self.job)?;
+        }
+        slips::warn_of_odd_flags(&self.job);
+        if self.batch.is_none() {
+            slips::warn_of_unused_retry_flags(&self.job);
+        }
+        if self.is_single() && !self.job.has_payload() {
+            slips::warn_of_unread_stdin();
+        }
+        Ok(())
+    }
+
+    fn store(&self, queue: &Queue) -> Result<Vec<JobId>> {
+        let mut batch = queue.batch()?;
+        if self.wait {
+            batch.bind_to_caller();
+        }
+        if let Some(path) = &self.batch {
+            batch_file::read(path, &self.job, &mut batch)?;
+        } else if let Some(path) = &self.each {
+            let separator = if self.null { Separator::Nul } else { Separator::Newline };
+            each::read(path, separator, &self.job, &mut batch)?;
+        } else {
+            batch.push(self.job.clone().into_single_spec()?)?;
+        }
+        if self.wait {
+            // A live dispatcher may run a job before its id is known here.
+            queue.keep_all_for_now()?;
+        }
+        batch.commit()
+    }
+
+    fn wait_for(&self, queue: &Queue, ids: Vec<JobId>) -> Status {
+        let waiting =
+            Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single: self.is_single() };
+        let status = waiting.wait(queue, ids);
+        // Exiting would cancel them too, but only once another process notices.
         let withdrawn = queue.withdraw_own("its caller stopped waiting")?;
         say_some(withdrawn.iter().map(|id| format!("job {id} had not started, and is cancelled")));
         status
+    }
+}
+
+fn remark(event: &Event) -> Option<String> {
+    match event {
+        Event::Job(job) => Some(format!("job {} is cancelled: {}", job.id, job.error.as_deref().unwrap_or_default())),
+        Event::Warning { message } => Some(message.clone()),
+        Event::Skipped(_) => None,
     }
 }
 
@@ -119,7 +146,11 @@ fn any_cancelled_by_dependency(ids: &[JobId], events: &[Event]) -> bool {
 
 fn print_ids(context: &mut Context, ids: &[JobId]) -> Done {
     for id in ids {
-        if context.json { context.print_json(&json!({ "id": id }))? } else { writeln!(context.out, "{id}")? }
+        if context.json {
+            context.print_json(&json!({ "id": id }))?;
+        } else {
+            writeln!(context.out, "{id}")?;
+        }
     }
     context.flush()
 }

@@ -58,7 +58,7 @@ impl MigrateLegacy {
         // A closed stdout must not hide what follows.
         let printed = printed.and_then(|()| context.flush());
         say_some(migration.problems.iter().map(|problem| format!("{}: {}", problem.item, problem.reason)));
-        say_some(migration.warnings.iter().chain(&migration.stopped).collect::<Vec<_>>().into_iter());
+        say_some(migration.warnings.iter().chain(&migration.stopped));
         if self.dry_run {
             say("this was a dry run, and nothing was written");
         }

@@ -78,7 +78,7 @@ impl Pause {
         }
         let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
         let events = queue.take_events();
-        say_some(findings(&events, &[]).collect::<Vec<_>>().into_iter());
+        say_some(findings(&events, &[]));
         if self.wait && !running.is_empty() {
             say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
             running = queue.wait_for_attempts(&running, self.max_wait)?;

@@ -4,10 +4,10 @@ use clap::{ArgGroup, Args};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::cli::context::Context;
-use crate::cli::input::records::{Input, json_error};
+use crate::cli::input::records::Input;
 use crate::cli::render::output::{Status, say_findings};
 use crate::model::text::counted;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, json};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("events").required(true), after_help = "\
@@ -35,16 +35,20 @@ impl Publish {
         let queue = context.find()?;
         let mut batch = queue.publish(&self.clock)?;
         for text in &self.payload {
-            batch.push(&event_from(text).map_err(|error| error.at("--payload"))?)?;
+            let event = event_from(text).map_err(|error| error.at("--payload"))?;
+            batch.push(&event)?;
         }
         if let Some(path) = self.payload_file {
-            let text = Input::open(&path, true)?.whole()?;
-            let place = format!("--payload-file {}", path.display());
-            batch.push(&event_from(&text).map_err(|error| error.at(place))?)?;
+            let text = Input::open_text(&path)?.whole()?;
+            let event =
+                event_from(&text).map_err(|error| error.at(format_args!("--payload-file {}", path.display())))?;
+            batch.push(&event)?;
         }
         if let Some(path) = self.batch {
-            Input::open(&path, true)?
-                .each_json(|json| batch.push(serde_json::from_str(json).map_err(|error| json_error(&error))?))?;
+            Input::open_text(&path)?.each_json(|value| {
+                let event = serde_json::from_str(value).map_err(|error| json::invalid(&error))?;
+                batch.push(event)
+            })?;
         }
         let published = batch.commit()?;
         say_findings(&queue, &[]);
@@ -53,9 +57,9 @@ impl Publish {
     }
 }
 
-/// JSON as it is, and other text as a JSON string.
+/// Takes JSON as it is, and makes a JSON string of any other text.
 fn event_from(text: &str) -> Result<Box<RawValue>> {
-    // An unset variable, or a pipe from a command that failed.
+    // This usually comes from an unset variable, or from a pipe whose command has failed.
     if text.trim().is_empty() {
         return Err(Error::Invalid("the event is empty; if an empty string is meant, write it as JSON: '\"\"'".into()));
     }
@@ -65,8 +69,8 @@ fn event_from(text: &str) -> Result<Box<RawValue>> {
             Err(Error::Invalid("this is more than one JSON value; pass many events with --batch".into()))
         }
         // As a string it would reach the rules, and fail there much later.
-        Err(error) if looks_like_json(text) => Err(json_error(&error)),
-        Err(_) => to_raw_value(text).map_err(|error| json_error(&error)),
+        Err(error) if looks_like_json(text) => Err(json::invalid(&error)),
+        Err(_) => to_raw_value(text).map_err(|error| json::invalid(&error)),
     }
 }
 

@@ -3,7 +3,7 @@ use clap::Args;
 use super::own_dispatcher::OwnDispatcher;
 use crate::cli::context::Context;
 use crate::cli::input::job_flags::JobFlags;
-use crate::cli::input::slips;
+use crate::cli::input::{late_flags, slips};
 use crate::cli::render::output::{Status, say, say_findings};
 use crate::dispatch::{Ran, RunOptions};
 use crate::model::{Error, JobId, Result, Span};
@@ -40,8 +40,9 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, context: &mut Context) -> Status {
-        slips::check_late_flags::<Self>(&self.job)?;
-        slips::warn_of_idle_flags(&self.job, true);
+        late_flags::check::<Self>(&self.job)?;
+        slips::warn_of_odd_flags(&self.job);
+        slips::warn_of_unused_retry_flags(&self.job);
         let spec = self.job.into_single_spec()?;
         let options = RunOptions::new(self.max_wait, self.while_paused)?;
         let queue = context.open()?;

@@ -1,3 +1,5 @@
+//! The flags that pick jobs.
+
 use clap::Args;
 use strum::VariantArray;
 
@@ -37,21 +39,24 @@ impl Filters {
         Filter { states: state, lanes: lane, source, lock, subject, label, since }
     }
 
-    /// Either ids or filters. With neither, every job is meant only if `all` says so.
+    /// Selects by ids or by filters. With neither, every job is meant, but only if `all` says so.
     pub fn select(self, ids: Vec<JobId>, all: bool) -> Result<Selection> {
         let filter = self.into_filter();
-        match (ids.is_empty(), filter == Filter::default()) {
-            (false, true) => Ok(Selection::Ids(ids)),
-            (false, false) => Err(Error::Invalid("give either ids or filters, not both".into())),
-            (true, true) if !all => {
-                Err(Error::Invalid("say which jobs: give ids, a filter such as --source, or --all".into()))
+        let has_filter = filter != Filter::default();
+        if !ids.is_empty() {
+            if has_filter {
+                return Err(Error::Invalid("give either ids or filters, not both".into()));
             }
-            (true, _) => Ok(Selection::Matching(filter)),
+            return Ok(Selection::Ids(ids));
         }
+        if !has_filter && !all {
+            return Err(Error::Invalid("say which jobs: give ids, a filter such as --source, or --all".into()));
+        }
+        Ok(Selection::Matching(filter))
     }
 }
 
-/// For the commands that a mistyped name would turn into a success.
+/// Refuses a name that no job has, in the commands where a mistyped one would otherwise look like success.
 #[derive(Args)]
 pub struct KnownNames {
     /// Exit with 0 even if no stored job has that label, source, subject or padlock

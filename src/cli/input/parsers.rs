@@ -37,10 +37,13 @@ pub fn time(text: &str) -> Result<Time, String> {
 
 /// A time, or a duration back from now.
 pub fn since(text: &str) -> Result<Time, String> {
-    let back = text.parse::<Span>().map(|span| Time::now() - span);
-    let since = back
-        .or_else(|_| time(text))
-        .map_err(|_| format!("'{text}' is neither a duration such as 2h nor a time such as '2027-03-01 02:00'"))?;
+    let since = if let Ok(span) = text.parse::<Span>() {
+        Time::now() - span
+    } else if let Ok(time) = time(text) {
+        time
+    } else {
+        return Err(format!("'{text}' is neither a duration such as 2h nor a time such as '2027-03-01 02:00'"));
+    };
     if since > Time::now() {
         return Err(format!("{} is in the future, so nothing can have happened since", since.local()));
     }

@@ -1,89 +1,126 @@
-//! Input files, cut into records of bounded size that know their line.
+//! Reads an input file as records of bounded size. An error names the file and the line.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::model::{Error, IoContext, Result, json, limits, text};
+use super::json_values::{JsonValues, Next};
+use crate::model::{Error, IoContext, Result, json, json_limits, limits, text};
 
 pub struct Input {
     reader: BufReader<Box<dyn Read>>,
     name: String,
 }
 
+/// What ends an item of a list.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Separator {
+    Newline = b'\n',
+    Nul = 0,
+}
+
 impl Input {
-    /// `-` is stdin. Text loses its byte-order mark and becomes UTF-8.
-    pub fn open(path: &Path, is_text: bool) -> Result<Self> {
-        let (raw, name): (Box<dyn Read>, _) = match path.to_str() {
-            Some("-") => (Box::new(io::stdin()), "stdin".into()),
-            _ => (Box::new(File::open(path).on_input(path)?), path.display().to_string()),
+    /// Opens a file, or stdin for `-`. The text loses its byte-order mark and becomes UTF-8.
+    pub fn open_text(path: &Path) -> Result<Self> {
+        Self::open(path, |file| Box::new(text::decode(file)))
+    }
+
+    /// Opens a file, or stdin for `-`, and leaves its bytes as they are.
+    pub fn open_bytes(path: &Path) -> Result<Self> {
+        Self::open(path, |file| file)
+    }
+
+    fn open(path: &Path, decode: fn(Box<dyn Read>) -> Box<dyn Read>) -> Result<Self> {
+        let (file, name): (Box<dyn Read>, String) = if path.as_os_str() == "-" {
+            (Box::new(io::stdin()), "stdin".into())
+        } else {
+            (Box::new(File::open(path).on_input(path)?), path.display().to_string())
         };
-        Ok(Self {
-            reader: BufReader::with_capacity(64 << 10, if is_text { Box::new(text::decode(raw)) } else { raw }),
-            name,
-        })
+        Ok(Self { reader: BufReader::with_capacity(64 << 10, decode(file)), name })
     }
 
-    fn at_line(&self, line: usize, result: Result<()>) -> Result<()> {
-        result.map_err(|error| error.at(format_args!("{}, line {line}", self.name)))
-    }
-
-    /// All of it, as one entry.
+    /// Reads the whole input as one record.
     pub fn whole(self) -> Result<String> {
         let mut bytes = Vec::new();
         self.reader.take(limits::ENTRY as u64 + 1).read_to_end(&mut bytes).on_input(self.name.as_ref())?;
-        let text = if bytes.len() > limits::ENTRY { Err(too_long()) } else { as_text(&bytes) };
-        text.map(str::to_owned).map_err(|error| error.at(self.name))
+        match as_text(&bytes) {
+            Ok(text) => Ok(text.to_owned()),
+            Err(error) => Err(error.at(self.name)),
+        }
     }
 
-    /// Visits each item that `delimiter` ends. Blank lines are no items, and a line's CR is not part of it.
-    pub fn each_item(mut self, delimiter: u8, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let (mut bytes, has_lines) = (Vec::new(), delimiter == b'\n');
+    /// Visits each item of a list. A blank line is not an item, and the CR of a CRLF is not part of one.
+    pub fn each_item(mut self, separator: Separator, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let mut record = Vec::new();
         for line in 1.. {
-            bytes.clear();
+            record.clear();
             let mut longest = self.reader.by_ref().take(limits::ENTRY as u64 + b"\r\n".len() as u64);
-            if longest.read_until(delimiter, &mut bytes).on_input(self.name.as_ref())? == 0 {
+            let read = longest.read_until(separator as u8, &mut record).on_input(self.name.as_ref())?;
+            if read == 0 {
                 break;
             }
-            let item = bytes.strip_suffix(&[delimiter]).unwrap_or(&bytes);
-            let item = item.strip_suffix(b"\r").filter(|_| has_lines).unwrap_or(item);
-            let visited = match item {
-                _ if item.len() > limits::ENTRY => Err(too_long()),
-                [] => Ok(()),
-                _ if !has_lines => visit(item),
-                _ if item.trim_ascii().is_empty() => Ok(()),
-                _ => check_line(item).and_then(|()| visit(item)),
-            };
-            self.at_line(line, visited)?;
+            let place = |error| at_line(error, &self.name, line);
+            if let Some(item) = item_in(&record, separator).map_err(place)? {
+                visit(item).map_err(place)?;
+            }
         }
         Ok(())
     }
 
-    /// Visits each value of JSON Lines, or each element of one JSON array. The values themselves are not checked.
-    pub fn each_json(mut self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-        let mut cutter = Cutter { line: 1, ..Cutter::default() };
+    /// Visits each value of JSON Lines, or each element of one JSON array.
+    ///
+    /// A value whose syntax is wrong is visited too, since the visitor can best say what it expected.
+    pub fn each_json(self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        let mut values = JsonValues::new(self.reader);
         loop {
-            let chunk = self.reader.fill_buf().on_input(self.name.as_ref())?;
-            let length = chunk.len();
-            let cut = if length == 0 {
-                cutter.finish(&mut visit)
-            } else {
-                chunk.iter().try_for_each(|&byte| cutter.push(byte, &mut visit))
-            };
-            self.at_line(if cutter.value.is_empty() { cutter.line } else { cutter.first_line }, cut)?;
-            if length == 0 {
-                return Ok(());
+            let (line, next) = values.next().on_input(self.name.as_ref())?;
+            let place = |error| at_line(error, &self.name, line);
+            match next {
+                Next::Value { bytes, fault } => {
+                    let value = as_json(bytes).map_err(place)?;
+                    visit(value).map_err(place)?;
+                    if let Some(fault) = fault {
+                        return Err(place(json::invalid(&fault)));
+                    }
+                }
+                Next::Misplaced(error) => return Err(place(error)),
+                Next::End => return Ok(()),
             }
-            self.reader.consume(length);
         }
     }
 }
 
-fn too_long() -> Error {
-    Error::Invalid(format!("this entry is longer than {} bytes", limits::ENTRY))
+fn at_line(error: Error, name: &str, line: usize) -> Error {
+    error.at(format_args!("{name}, line {line}"))
 }
 
-/// Refuses a line that is several items which something else separates.
+/// A record without its separator, or `None` if it is blank.
+fn item_in(record: &[u8], separator: Separator) -> Result<Option<&[u8]>> {
+    let mut item = record.strip_suffix(&[separator as u8]).unwrap_or(record);
+    let is_line = separator == Separator::Newline;
+    if is_line {
+        item = item.strip_suffix(b"\r").unwrap_or(item);
+    }
+    check_length(item)?;
+    let is_blank = if is_line { item.trim_ascii().is_empty() } else { item.is_empty() };
+    if is_blank {
+        return Ok(None);
+    }
+    if is_line {
+        check_line(item)?;
+    }
+    Ok(Some(item))
+}
+
+fn check_length(record: &[u8]) -> Result<()> {
+    if record.len() > limits::ENTRY {
+        return Err(Error::Invalid(format!("this entry is longer than {} bytes", limits::ENTRY)));
+    }
+    Ok(())
+}
+
+/// Refuses a line that is really several items, with some other separator between them.
 fn check_line(line: &[u8]) -> Result<()> {
     let problem = match line.iter().find(|byte| b"\0\r".contains(byte)) {
         None => return Ok(()),
@@ -93,108 +130,19 @@ fn check_line(line: &[u8]) -> Result<()> {
     Err(Error::Invalid(format!("this line has {problem}")))
 }
 
-fn as_text(bytes: &[u8]) -> Result<&str> {
-    let not_text =
-        || Error::Invalid("this is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8".into());
-    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(not_text)
+fn as_text(record: &[u8]) -> Result<&str> {
+    check_length(record)?;
+    match str::from_utf8(record) {
+        // UTF-16 without a byte-order mark is often valid UTF-8, with a NUL in every other byte.
+        Ok(text) if !text.contains('\0') => Ok(text),
+        _ => Err(Error::Invalid("this is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8".into())),
+    }
 }
 
-/// The parser counts lines within one value, which would mislead next to the file's own line number.
-pub fn json_error(error: &serde_json::Error) -> Error {
-    Error::Invalid(format!("this is not valid JSON: {}", json::describe(error)))
-}
-
-/// What may come next between values.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Expect {
-    #[default]
-    Anything,
-    Line,
-    FirstElement,
-    Element,
-    Comma,
-    Nothing,
-}
-
-/// Finds where JSON values end, so that each can be parsed from memory by itself.
-#[derive(Default)]
-struct Cutter {
-    expect: Expect,
-    value: Vec<u8>,
-    depth: usize,
-    in_string: bool,
-    is_escaped: bool,
-    line: usize,
-    first_line: usize,
-}
-
-impl Cutter {
-    #[inline]
-    fn push(&mut self, byte: u8, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
-        let ends_value = if self.in_string {
-            byte == b'\n'
-        } else {
-            self.depth == 0 && (byte.is_ascii_whitespace() || b",]".contains(&byte))
-        };
-        if ends_value && !self.value.is_empty() {
-            self.emit(visit)?;
-        }
-        self.line += usize::from(byte == b'\n');
-        if self.value.is_empty() && !self.begins_value(byte)? {
-            return Ok(());
-        }
-        self.value.push(byte);
-        match byte {
-            _ if self.value.len() > limits::ENTRY => return Err(too_long()),
-            _ if self.is_escaped => self.is_escaped = false,
-            b'\\' => self.is_escaped = self.in_string,
-            b'"' => self.in_string = !self.in_string,
-            _ if self.in_string => {}
-            b'{' | b'[' if self.depth == limits::NESTING => {
-                return Err(Error::Invalid(format!("this entry is nested more than {} deep", limits::NESTING)));
-            }
-            b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
-            _ => {}
-        }
-        Ok(())
+fn as_json(record: &[u8]) -> Result<&str> {
+    let value = as_text(record)?;
+    if json_limits::is_too_deep(value) {
+        return Err(Error::Invalid(format!("this entry is nested more than {} deep", limits::NESTING)));
     }
-
-    fn begins_value(&mut self, byte: u8) -> Result<bool> {
-        let invalid = |text: &str| Err(Error::Invalid(text.into()));
-        let (expect, begins) = match (self.expect, byte) {
-            (expect, _) if byte.is_ascii_whitespace() => (expect, false),
-            (Expect::Anything, b'[') => (Expect::FirstElement, false),
-            (Expect::Anything | Expect::Line, b',' | b']') => {
-                return invalid("JSON Lines have no commas or brackets between entries");
-            }
-            (Expect::Anything | Expect::Line, _) => (Expect::Line, true),
-            (Expect::FirstElement | Expect::Comma, b']') => (Expect::Nothing, false),
-            (Expect::Comma, b',') => (Expect::Element, false),
-            (Expect::Comma, _) => return invalid("a comma is missing between two elements of the array"),
-            (Expect::Nothing, _) => {
-                return invalid("more follows the array; give one JSON array, or one object a line");
-            }
-            (_, b',' | b']') => return invalid("an element of the array is missing next to a comma"),
-            (Expect::FirstElement | Expect::Element, _) => (Expect::Comma, true),
-        };
-        (self.expect, self.first_line) = (expect, self.line);
-        Ok(begins)
-    }
-
-    fn emit(&mut self, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
-        visit(as_text(&self.value)?)?;
-        self.value.clear();
-        Ok(())
-    }
-
-    fn finish(&mut self, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
-        if !self.value.is_empty() {
-            self.emit(visit)?;
-        }
-        match self.expect {
-            Expect::Anything | Expect::Line | Expect::Nothing => Ok(()),
-            _ => Err(Error::Invalid("the array is not closed; is the file cut short?".into())),
-        }
-    }
+    Ok(value)
 }

@@ -1,111 +1,40 @@
-//! Command lines that parse, but probably do not say what their author meant.
+//! Warnings about command lines that parse, but probably do not say what their author meant.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
-use std::ops::Range;
 
-use clap::{Arg, Args, Command};
 use rustix::fs::FileType;
 
 use super::job_flags::JobFlags;
 use crate::cli::render::output::say;
-use crate::model::{Argv, Environment, Error, Filter, Result, Span, Time};
+use crate::model::{Environment, Filter, Result, Span, Time};
 use crate::queue::Queue;
 
-/// A job that misses one of these runs when it must not, or on another queue. Programs rarely have them.
-const REFUSED: [&str; 4] = ["lock", "shared-lock", "after", "queue"];
-
-/// A flag of padq's that stands among a command's arguments.
-struct LateFlag<'a> {
-    name: &'a str,
-    /// Where the flag and its value are in the command.
-    words: Range<usize>,
-}
-
-/// Everything after a command's first word belongs to the command, even what looks like a flag of padq's.
-pub fn check_late_flags<Flags: Args>(job: &JobFlags) -> Result<()> {
-    let command = job.command.as_slice();
-    if !command.iter().any(|word| flag_name(word).is_some()) {
-        return Ok(());
-    }
-    // The command is the end of padq's own command line.
-    let mut before: Vec<OsString> = std::env::args_os().skip(1).collect();
-    before.truncate(before.len().saturating_sub(command.len()));
-    if before.last().is_some_and(|word| word == "--") {
-        return Ok(());
-    }
-
-    let late = late_flags::<Flags>(command);
-    let program = if job.script.is_some() { "the script".into() } else { command[0].to_string_lossy() };
-    if let Some(LateFlag { name, .. }) = late.iter().find(|flag| REFUSED.contains(&flag.name)) {
-        let for_padq = rewrite(&before, command, &late);
-        let for_program = rewrite(&before, command, &[]);
-        return Err(Error::Invalid(format!(
-            "--{name} comes after the command, so {program} would get it; if it is for padq, write `{for_padq}`, and \
-             if it is for {program}, `{for_program}`"
-        )));
-    }
-    if let Some(LateFlag { name, .. }) = late.first() {
-        say(format_args!(
-            "--{name} comes after the command, so {program} gets it; padq's flags go first, and `--` before the \
-             command ends this warning"
-        ));
-    }
-    Ok(())
-}
-
-/// Finds padq's long flags among a command's arguments, up to a `--`.
-fn late_flags<Flags: Args>(command: &[OsString]) -> Vec<LateFlag<'_>> {
-    let known = Flags::augment_args(Command::new("padq")).arg(Arg::new("queue").long("queue"));
-    let length = command.iter().position(|word| word == "--").unwrap_or(command.len());
-    let mut late = Vec::new();
-    for (start, word) in command[..length].iter().enumerate() {
-        let Some(name) = flag_name(word) else { continue };
-        let Some(flag) = known.get_arguments().find(|flag| flag.get_long() == Some(name)) else { continue };
-        let value_follows = flag.get_action().takes_values() && !word.as_encoded_bytes().contains(&b'=');
-        let end = if value_follows { start + 2 } else { start + 1 };
-        late.push(LateFlag { name, words: start..end.min(length) });
-    }
-    late
-}
-
-fn flag_name(word: &OsStr) -> Option<&str> {
-    word.to_str()?.strip_prefix("--")?.split('=').next()
-}
-
-/// The user's command line with a `--` before the command, and with the flags in `moved` in front of that.
-fn rewrite(before: &[OsString], command: &[OsString], moved: &[LateFlag<'_>]) -> String {
-    let mut line = vec!["padq".to_owned()];
-    line.extend(before.iter().map(|word| word.to_string_lossy().into_owned()));
-    let mut rest = vec!["--".to_owned()];
-    for (index, word) in command.iter().enumerate() {
-        let word = word.to_string_lossy().into_owned();
-        if moved.iter().any(|flag| flag.words.contains(&index)) {
-            line.push(word);
-        } else {
-            rest.push(word);
-        }
-    }
-    line.extend(rest);
-    Argv::quote(&line)
-}
-
-/// `is_whole_job` is false where the entries of a batch may add to the flags.
-pub fn warn_of_idle_flags(job: &JobFlags, is_whole_job: bool) {
-    if let Some(name) = job.locks.iter().chain(&job.shared_locks).flatten().find(|name| name.contains(',')) {
+/// Warns of flags that do nothing, or something else than they seem to.
+pub fn warn_of_odd_flags(job: &JobFlags) {
+    let mut padlocks = job.locks.iter().chain(&job.shared_locks).flatten();
+    if let Some(name) = padlocks.find(|name| name.contains(',')) {
         say(format_args!("'{name}' is one padlock with a comma in its name; repeat the flag to take several"));
     }
-    let shapes_retries = job.retry_delay.is_some() || job.backoff.is_some();
-    if is_whole_job && shapes_retries && job.subject.is_none() && job.retries.unwrap_or(0) == 0 {
-        say("a command is not retried without --retries of 1 or more, so --retry-delay and --backoff do nothing");
-    }
-    if let Some(at) = job.at.filter(|at| *at + Span::seconds(60) < Time::now()) {
+    if let Some(at) = job.at
+        && at + Span::seconds(60) < Time::now()
+    {
         say(format_args!("--at {} is in the past, so the job is due at once", at.local()));
     }
-    for (name, _) in job.env.iter().filter_map(|pair| Environment::split_variable(pair.as_encoded_bytes())) {
-        if Environment::IDENTITY.iter().any(|own| name == *own) {
+    for variable in &job.env {
+        if let Some((name, _)) = Environment::split_variable(variable.as_encoded_bytes())
+            && Environment::IDENTITY.iter().any(|own| name == *own)
+        {
             say(format_args!("padq sets {} for every job, so --env does not change it", name.display()));
         }
+    }
+}
+
+/// This is not for the defaults of a batch, whose entries may have retries of their own.
+pub fn warn_of_unused_retry_flags(job: &JobFlags) {
+    let shapes_retries = job.retry_delay.is_some() || job.backoff.is_some();
+    let is_command = job.subject.is_none();
+    if shapes_retries && is_command && job.retries.unwrap_or(0) == 0 {
+        say("a command is not retried without --retries of 1 or more, so --retry-delay and --backoff do nothing");
     }
 }
 

@@ -95,7 +95,7 @@ pub fn findings<'a>(events: &'a [Event], own: &'a [JobId]) -> impl Iterator<Item
 }
 
 pub fn say_findings(queue: &Queue, own: &[JobId]) {
-    say_some(findings(&queue.take_events(), own).collect::<Vec<_>>().into_iter());
+    say_some(findings(&queue.take_events(), own));
 }
 
 /// Says why each job was refused, and returns the exit code for that.
@@ -104,11 +104,14 @@ pub fn say_refusals(refusals: &[Refusal]) -> u8 {
     u8::from(!refusals.is_empty())
 }
 
-/// The first lines of what may be thousands.
-pub fn say_some(lines: impl ExactSizeIterator<Item = impl Display>) {
+/// Says the first lines of what may be thousands, and counts the rest.
+pub fn say_some(lines: impl IntoIterator<Item = impl Display>) {
     const SHOWN: usize = 20;
-    let more = lines.len().saturating_sub(SHOWN);
-    lines.take(SHOWN).for_each(say);
+    let mut lines = lines.into_iter();
+    for line in lines.by_ref().take(SHOWN) {
+        say(line);
+    }
+    let more = lines.count();
     if more > 0 {
         say(format_args!("and {more} more"));
     }
