@@ -1,18 +1,23 @@
+//! What every subcommand is given.
+
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::render::output::{self, Done, Failure, Results};
+use crate::cli::exit::{Failure, Printed};
+use crate::cli::render::messages::say;
+use crate::cli::render::stdout::{Stdout, write_json};
+use crate::cli::render::style::safe;
 use crate::model::Error;
 use crate::queue::Queue;
 
-/// What every subcommand has: a way to its queue, and stdout.
+/// The way to the queue, and stdout.
 pub struct Context {
     /// `None` is the default queue.
     named: Option<PathBuf>,
     pub json: bool,
-    pub out: BufWriter<Results>,
+    pub out: BufWriter<Stdout>,
 }
 
 impl Context {
@@ -24,67 +29,88 @@ impl Context {
             )
             .into());
         }
-        Ok(Self { named, json, out: BufWriter::new(Results::default()) })
+        Ok(Self { named, json, out: BufWriter::new(Stdout::default()) })
     }
 
     fn path(&self) -> Result<PathBuf, Error> {
-        self.named.clone().map_or_else(Queue::default_path, Ok)
+        match &self.named {
+            Some(path) => Ok(path.clone()),
+            None => Queue::default_path(),
+        }
     }
 
-    /// For a command that adds something: it creates the queue if there is none.
+    /// Opens the queue for a command that adds something, and creates it if there is none.
     pub fn open(&self) -> Result<Queue, Error> {
         let queue = Queue::open(self.path()?)?;
         if queue.was_created() {
-            output::say(format_args!("created the queue {}", queue.path().display()));
+            say(format_args!("created the queue {}", queue.path().display()));
         }
         Ok(queue)
     }
 
-    /// For any other. A mistyped name is an error, but the default queue is just empty until it is first used.
+    /// Opens the queue for any other command. A mistyped name is an error, but the default queue is just empty until it
+    /// is first used.
     pub fn find(&self) -> Result<Queue, Error> {
         if self.named.is_some() { self.find_existing() } else { self.find_or_empty() }
     }
 
+    /// Treats a missing queue as an empty one, whether or not it was named.
     pub fn find_or_empty(&self) -> Result<Queue, Error> {
         let path = self.path()?;
-        Queue::find(&path)?.map_or_else(|| Queue::empty(&path), Ok)
+        match Queue::find(&path)? {
+            Some(queue) => Ok(queue),
+            None => Queue::empty(&path),
+        }
     }
 
+    /// Treats a missing queue as an error, even the default one.
     pub fn find_existing(&self) -> Result<Queue, Error> {
         Queue::open_existing(self.path()?)
     }
 
-    /// One JSON value on a line of its own.
-    pub fn print_json(&mut self, value: &impl Serialize) -> Done {
-        output::write_json(&mut self.out, value).map_err(Failure::from)
+    /// Prints one JSON value on a line of its own.
+    pub fn print_json(&mut self, value: &impl Serialize) -> Printed {
+        write_json(&mut self.out, value).map_err(Failure::from)
     }
 
-    /// Text that has been made safe, with its colours if stdout takes them.
-    pub fn print(&mut self, text: &str) -> Done {
+    /// Prints text that has been made safe, with its colours if stdout takes them.
+    pub fn print(&mut self, text: &str) -> Printed {
         let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-        let plain = anstream::adapter::strip_str(text);
-        Ok(if has_colour { write!(self.out, "{text}") } else { write!(self.out, "{plain}") }?)
+        if has_colour {
+            write!(self.out, "{text}")?;
+        } else {
+            write!(self.out, "{}", anstream::adapter::strip_str(text))?;
+        }
+        Ok(())
     }
 
-    /// The result as JSON, or else one line for people.
-    pub fn report(&mut self, value: &impl Serialize, line: impl std::fmt::Display) -> Done {
-        if self.json { self.print_json(value) } else { self.print(&format!("{}\n", output::safe(&line))) }
+    /// Prints lines that may hold users' text.
+    pub fn print_lines(&mut self, lines: impl IntoIterator<Item = impl std::fmt::Display>) -> Printed {
+        for line in lines {
+            writeln!(self.out, "{}", safe(&line))?;
+        }
+        Ok(())
     }
 
-    /// For a command whose only result is that it worked: JSON if asked for, or else a message.
-    pub fn confirm(&mut self, value: &impl Serialize, message: impl std::fmt::Display) -> Done {
+    /// Prints the result as JSON, or else one line for people.
+    pub fn report(&mut self, value: &impl Serialize, line: impl std::fmt::Display) -> Printed {
+        if self.json { self.print_json(value) } else { self.print_lines([line]) }
+    }
+
+    /// Says that a command has worked: as JSON if that was asked for, or else as a message on stderr.
+    pub fn confirm(&mut self, value: &impl Serialize, message: impl std::fmt::Display) -> Printed {
         if self.json {
             return self.print_json(value);
         }
-        output::say(message);
+        say(message);
         Ok(())
     }
 
     /// Copies what may be gigabytes to stdout, and stops as soon as that is closed.
-    pub fn copy(&mut self, copy: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Done {
+    pub fn copy(&mut self, copy: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Printed {
         self.flush()?;
         let copied = copy(&mut io::stdout());
-        self.out.get_mut().tolerate(copied)?;
+        self.out.get_mut().ignore_closed(copied)?;
         self.flush()
     }
 
@@ -93,7 +119,7 @@ impl Context {
         self.out.get_ref().is_closed
     }
 
-    pub fn flush(&mut self) -> Done {
+    pub fn flush(&mut self) -> Printed {
         Ok(self.out.flush()?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod exit;
 mod input;
 mod render;
 
@@ -11,7 +12,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use context::Context;
-use render::output::{Failure, Status};
+use exit::{Exit, Failure};
+use render::messages::say;
 
 use crate::dispatch::serve_if_child;
 use crate::import::Inbox;
@@ -114,7 +116,7 @@ pub fn main() -> ExitCode {
     let code = match status {
         Ok(code) => code,
         Err(Failure(error)) => {
-            render::output::say(&error);
+            say(&error);
             error.exit_code()
         }
     };
@@ -122,16 +124,18 @@ pub fn main() -> ExitCode {
     code.into()
 }
 
-fn run(cli: Cli) -> Status {
+fn run(cli: Cli) -> Exit {
     let mut context = Context::new(cli.queue, cli.json)?;
-    let status = cli.command.run(&mut context);
+    let exit = cli.command.run(&mut context);
     let flushed = context.flush();
-    // The command's own error says more than that its output is lost too.
-    status.and_then(|code| flushed.and(Ok(code)))
+    // The command's own error comes first, since it says more than that its output is lost too.
+    let code = exit?;
+    flushed?;
+    Ok(code)
 }
 
 impl Command {
-    fn run(self, context: &mut Context) -> Status {
+    fn run(self, context: &mut Context) -> Exit {
         match self {
             Self::Enqueue(command) => command.run(context),
             Self::Drain(command) => command.run(context),
@@ -157,7 +161,7 @@ impl Command {
             Self::Prune(command) => command.run(context),
             Self::Backup(command) => command.run(context),
             Self::Doctor(command) => command.run(context),
-            Self::Completions(command) => command.run(context),
+            Self::Completions(command) => command.run(context, Cli::command()),
         }
     }
 }

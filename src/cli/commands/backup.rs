@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::Status;
+use crate::cli::exit::Exit;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -18,7 +18,7 @@ pub struct Backup {
 }
 
 impl Backup {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         context.find_existing()?.backup(&self.path)?;
         let path = self.path.to_string_lossy();
         context.confirm(&json!({ "backup": path }), format_args!("wrote {path} and {path}.d"))?;

@@ -1,11 +1,10 @@
-use std::io::Write;
-
 use clap::Args;
-use serde::Serialize;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, TRY_LATER};
 use crate::cli::input::filters::{Filters, KnownNames};
-use crate::cli::render::output::{Done, Status, say, say_findings, say_refusals};
+use crate::cli::render::jobs::print_changed;
+use crate::cli::render::messages::{say, say_findings, say_refusals};
 use crate::model::text::counted;
 use crate::model::{Filter, JobId, Result, Selection, Span, State};
 use crate::presence::describe_doubt;
@@ -43,10 +42,10 @@ pub struct Cancel {
 }
 
 /// How long past `kill_grace` to wait for a job's owner, which may itself be stopped.
-const PATIENCE: Span = Span::seconds(10);
+const EXTRA_WAIT: Span = Span::seconds(10);
 
 impl Cancel {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let selection = self.filters.select(self.ids, self.all)?;
         let queue = context.find()?;
         self.names.check(&queue, &selection)?;
@@ -55,42 +54,47 @@ impl Cancel {
         if self.dry_run {
             result.cancelled.append(&mut result.stopping);
         } else if self.kill {
-            unfinished = see_stopped(&queue, &mut result, self.force)?;
+            unfinished = wait_until_stopped(&queue, &mut result, self.force)?;
         }
         result.cancelled.sort_unstable();
         say_findings(&queue, &[]);
-        print_changed(context, &result, &result.cancelled, if self.dry_run { "would cancel" } else { "cancelled" })?;
+        let verb = if self.dry_run { "would cancel" } else { "cancelled" };
+        print_changed(context, &result, &result.cancelled, verb)?;
         if !self.kill {
             mention_running(&queue, selection)?;
         }
-        unfinished.iter().for_each(say);
-        Ok(match say_refusals(&result.refused) {
-            0 if !unfinished.is_empty() => 75,
-            code => code,
-        })
+        for message in &unfinished {
+            say(message);
+        }
+        let code = say_refusals(&result.refused);
+        if code == 0 && !unfinished.is_empty() {
+            return Ok(TRY_LATER);
+        }
+        Ok(code)
     }
 }
 
-/// Waits for the jobs that are stopping, and notes how each has ended. Returns what has not, in words.
-fn see_stopped(queue: &Queue, result: &mut Cancelled, force: bool) -> Result<Vec<String>> {
+/// Waits for the jobs that are stopping, and notes how each has ended. Returns a message for each that has not.
+fn wait_until_stopped(queue: &Queue, result: &mut Cancelled, force: bool) -> Result<Vec<String>> {
     let mut asked = std::mem::take(&mut result.stopping);
-    let patience = Span(queue.settings().kill_grace.0 + PATIENCE.0);
+    let max_wait = Span(queue.settings().kill_grace.0 + EXTRA_WAIT.0);
     if force {
         for id in queue.write_off(&asked)? {
             say(format_args!("job {id} is written off; if it still runs, it holds nothing"));
         }
     }
+    // Waiting would not help with a job of which padq cannot tell whether it runs.
     let mut doubts = queue.doubtful_jobs()?;
     doubts.retain(|(job, _)| asked.contains(job));
     asked.retain(|job| doubts.iter().all(|(doubtful, _)| doubtful != job));
-    result.stopping = queue.wait_for_attempts(&asked, Some(patience))?;
+    result.stopping = queue.wait_for_attempts(&asked, Some(max_wait))?;
 
     let mut unfinished: Vec<String> = result.stopping.iter().map(|&id| not_ended_yet(id)).collect();
     for (job, doubt) in doubts {
         result.stopping.push(job);
         unfinished.push(describe_doubt(job, doubt));
     }
-    if !queue.wait_for_previews(&result.cancelled, patience) {
+    if !queue.wait_for_previews(&result.cancelled, max_wait) {
         unfinished.push("a preview has not ended yet; is its dispatcher stopped?".into());
     }
     for job in queue.trackers(&asked)? {
@@ -122,13 +126,4 @@ fn not_ended_yet(id: JobId) -> String {
         "job {id} has not ended yet, and is cancelled when it does; its dispatcher may be stopped, or if that has \
          died and the job is out of reach, --force writes it off"
     )
-}
-
-/// The ids for a script, and their number for a person.
-pub fn print_changed(context: &mut Context, result: &impl Serialize, ids: &[JobId], verb: &str) -> Done {
-    if !context.json {
-        ids.iter().try_for_each(|id| writeln!(context.out, "{id}"))?;
-        context.flush()?;
-    }
-    context.confirm(result, format_args!("{verb} {}", counted(ids.len() as u64, "job")))
 }

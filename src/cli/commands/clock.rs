@@ -3,7 +3,9 @@ use std::io::{self, Seek};
 use clap::Args;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::{Done, Status, safe, say};
+use crate::cli::exit::{Exit, Printed};
+use crate::cli::render::messages::say;
+use crate::cli::render::style::safe;
 use crate::cli::render::table::Table;
 use crate::model::Argv;
 use crate::queue::{ClockStatus, Queue};
@@ -26,7 +28,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.find()?;
         if let Some(name) = &self.name {
             if self.skipped_events {
@@ -40,7 +42,9 @@ impl Clock {
         }
         let clocks = queue.clocks(self.name.as_deref())?;
         if context.json {
-            clocks.iter().try_for_each(|clock| context.print_json(clock))?;
+            for clock in &clocks {
+                context.print_json(clock)?;
+            }
         } else if clocks.is_empty() {
             say("no clock is configured; add a [clock.NAME] table and run `padq config apply`");
         } else {
@@ -50,8 +54,8 @@ impl Clock {
     }
 }
 
-/// By way of a file, so that a slow reader keeps no transaction open.
-fn print_skipped_events(queue: &Queue, clock: &str, context: &mut Context) -> Done {
+/// The events go to a file first, so that a slow reader keeps no transaction open.
+fn print_skipped_events(queue: &Queue, clock: &str, context: &mut Context) -> Printed {
     // A queue that does not exist yet has no folder for that file, and the unknown clock is the better error.
     queue.settings().clock_named(clock)?;
     let mut events = io::BufWriter::new(queue.files().scratch()?);

@@ -1,10 +1,10 @@
 use std::io::Write;
 
-use clap::Args;
+use clap::{Args, Command};
 use clap_complete::Shell;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::Status;
+use crate::cli::exit::Exit;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -17,10 +17,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context, mut padq: Command) -> Exit {
         // The generator panics if it cannot write, which a closed pipe must not cause.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::cli::command(), "padq", &mut script);
+        clap_complete::generate(self.shell, &mut padq, "padq", &mut script);
         context.out.write_all(&script)?;
         Ok(0)
     }

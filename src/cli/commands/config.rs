@@ -5,7 +5,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::{Done, Status, safe, say, say_findings};
+use crate::cli::exit::{Exit, Printed};
+use crate::cli::render::messages::{say, say_findings};
 use crate::model::text::counted;
 use crate::model::{Changes, Settings};
 use crate::queue::Queue;
@@ -65,7 +66,7 @@ struct Replaced<'a> {
 }
 
 impl Config {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         match self.action {
             Action::Apply { file, dry_run } => {
                 replace(context, Queue::read_config(&file)?, Some(&file.to_string_lossy()), dry_run)?;
@@ -74,7 +75,7 @@ impl Config {
             Action::Show if context.json => context.print_json(&*context.find()?.settings())?,
             Action::Show => {
                 let toml = context.find()?.config()?;
-                context.print(&toml.lines().map(|line| safe(&line) + "\n").collect::<String>())?;
+                context.print_lines(toml.lines())?;
             }
             Action::Set { key, value } => {
                 let queue = context.open()?;
@@ -87,7 +88,8 @@ impl Config {
     }
 }
 
-fn replace(context: &mut Context, settings: Settings, file: Option<&str>, dry_run: bool) -> Done {
+/// Makes `settings` the whole configuration. They come from `file`, or without one are the defaults.
+fn replace(context: &mut Context, settings: Settings, file: Option<&str>, dry_run: bool) -> Printed {
     let queue = if dry_run { context.find_or_empty()? } else { context.open()? };
     let changes = queue.configure(settings, dry_run)?;
     say_findings(&queue, &[]);
@@ -95,13 +97,15 @@ fn replace(context: &mut Context, settings: Settings, file: Option<&str>, dry_ru
         return context.print_json(&Replaced { applied: file, dry_run, changes });
     }
     let lines = changes.lines();
-    context.print(&lines.iter().map(|line| safe(line) + "\n").collect::<String>())?;
+    context.print_lines(&lines)?;
     context.flush()?;
     let count = counted(lines.len() as u64, "change");
-    match (dry_run, file) {
-        (true, _) => say(format_args!("this was a dry run; it would make {count}")),
-        (false, Some(file)) => say(format_args!("applied {file}: {count}")),
-        (false, None) => say(format_args!("reset the configuration: {count}")),
+    if dry_run {
+        say(format_args!("this was a dry run; it would make {count}"));
+    } else if let Some(file) = file {
+        say(format_args!("applied {file}: {count}"));
+    } else {
+        say(format_args!("reset the configuration: {count}"));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::{Status, safe};
+use crate::cli::exit::Exit;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -13,15 +13,17 @@ Examples:
 pub struct Doctor {}
 
 impl Doctor {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.find()?;
         let findings = queue.doctor()?;
-        if context.json || findings.is_empty() {
-            let result = json!({ "sound": findings.is_empty(), "findings": findings });
-            context.report(&result, format_args!("{} is sound", queue.path().display()))?;
+        let is_sound = findings.is_empty();
+        if context.json {
+            context.print_json(&json!({ "sound": is_sound, "findings": findings }))?;
+        } else if is_sound {
+            context.print_lines([format!("{} is sound", queue.path().display())])?;
         } else {
-            context.print(&findings.iter().map(|finding| safe(finding) + "\n").collect::<String>())?;
+            context.print_lines(&findings)?;
         }
-        Ok(u8::from(!findings.is_empty()))
+        Ok(u8::from(!is_sound))
     }
 }

@@ -4,9 +4,10 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, TRY_LATER};
 use crate::cli::input::parsers::{one_of, positive, whole};
-use crate::cli::render::drain_display::Display;
-use crate::cli::render::output::{Status, say};
+use crate::cli::render::drain_display::{DisplayOptions, DrainDisplay};
+use crate::cli::render::messages::say;
 use crate::dispatch::{DispatcherProcess, DrainOptions, Notice, Progress, Request, Update};
 use crate::model::{Lane, Result, Span, State};
 use crate::queue::{Queue, Receipts};
@@ -52,19 +53,13 @@ pub struct Drain {
 }
 
 impl Drain {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.open()?;
-        let Self { limit, lane: lanes, follow, max_time, max_jobs, unless_running, fail_fast, quiet, output } = self;
-        let own_lanes = if lanes.is_empty() { Lane::DISPATCHED.into() } else { lanes.clone() };
-        let options =
-            DrainOptions { limit, lanes, follow, max_time, max_jobs, fail_fast, unless_running, ..Default::default() };
-        if output {
+        if self.output {
             queue.keep_finished_since(queue.now())?;
         }
-        let request = Request { options, only_trouble: quiet && !output };
-        let mut dispatcher = DispatcherProcess::start_in_front_of(&queue, request, output)?;
-
-        let mut display = Display::new(context, quiet, output);
+        let mut dispatcher = DispatcherProcess::start_in_front_of(&queue, self.request(), self.output)?;
+        let mut display = DrainDisplay::new(context, DisplayOptions { is_quiet: self.quiet, prints_logs: self.output });
         let mut shown = Ok(());
         let mut receipts = Receipts::default();
         let report = loop {
@@ -79,11 +74,10 @@ impl Drain {
                         dispatcher.finish();
                     }
                     receipts.note(&events, at);
-                    if output {
+                    if self.output {
                         queue.keep_finished_since(at)?;
                     }
                 }
-                Ok(Some(Update::Notice(_))) if quiet => {}
                 Ok(Some(Update::Notice(Notice::Finishing))) => {
                     display.say("letting running jobs finish; interrupt again to stop them");
                 }
@@ -97,25 +91,40 @@ impl Drain {
             }
         };
         receipts.send(&queue);
-        let is_closed = display.is_closed();
         display.end(report.as_ref().ok());
         let mut code = report?.exit_code();
-        if is_closed && has_unclaimed_work(&queue, &own_lanes)? {
+        if context.is_closed() && self.leaves_due_work(&queue)? {
             say("work is left: stdout was closed, so this drain claimed no more");
             if code == 0 {
-                code = 75;
+                code = TRY_LATER;
             }
         }
+        // A job's failure matters more than output that could not be written.
         if code == 0 {
             shown?;
         }
         Ok(code)
     }
-}
 
-/// Whether these lanes have pending jobs, and work is due that no other dispatcher claims.
-fn has_unclaimed_work(queue: &Queue, lanes: &[Lane]) -> Result<bool> {
-    let summary = queue.summary()?;
-    let has_pending = lanes.iter().any(|lane| summary.lanes[lane].counts[&State::Pending] > 0);
-    Ok(has_pending && summary.needs_dispatcher)
+    fn request(&self) -> Request {
+        let options = DrainOptions {
+            limit: self.limit,
+            lanes: self.lane.clone(),
+            follow: self.follow,
+            max_time: self.max_time,
+            max_jobs: self.max_jobs,
+            fail_fast: self.fail_fast,
+            unless_running: self.unless_running,
+            ..Default::default()
+        };
+        Request { options, only_trouble: self.quiet && !self.output }
+    }
+
+    /// Whether its lanes have pending jobs, and work is due that no other dispatcher claims.
+    fn leaves_due_work(&self, queue: &Queue) -> Result<bool> {
+        let lanes = if self.lane.is_empty() { &Lane::DISPATCHED[..] } else { &self.lane };
+        let summary = queue.summary()?;
+        let has_pending = lanes.iter().any(|lane| summary.lanes[lane].counts[&State::Pending] > 0);
+        Ok(has_pending && summary.needs_dispatcher)
+    }
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::wait::Waiting;
+use super::waiting::Waiting;
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, Failure, Printed};
 use crate::cli::input::job_flags::JobFlags;
 use crate::cli::input::records::Separator;
 use crate::cli::input::{batch_file, each, late_flags, slips};
-use crate::cli::render::output::{Done, Failure, Status, say, say_some};
+use crate::cli::render::messages::{say, say_some};
 use crate::model::{Error, Event, JobId, Result, Span};
 use crate::process::signals;
 use crate::queue::Queue;
@@ -47,7 +48,7 @@ pub struct Enqueue {
 }
 
 impl Enqueue {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         self.check_flags()?;
         let queue = context.open()?;
         let ids = self.store(&queue)?;
@@ -112,7 +113,7 @@ impl Enqueue {
         batch.commit()
     }
 
-    fn wait_for(&self, queue: &Queue, ids: Vec<JobId>) -> Status {
+    fn wait_for(&self, queue: &Queue, ids: Vec<JobId>) -> Exit {
         let waiting =
             Waiting { drain: self.drain, max_wait: self.max_wait, copies_logs: true, is_single: self.is_single() };
         let status = waiting.wait(queue, ids);
@@ -144,7 +145,7 @@ fn any_cancelled_by_dependency(ids: &[JobId], events: &[Event]) -> bool {
     ids.iter().any(|id| cancelled.contains(id))
 }
 
-fn print_ids(context: &mut Context, ids: &[JobId]) -> Done {
+fn print_ids(context: &mut Context, ids: &[JobId]) -> Printed {
     for id in ids {
         if context.json {
             context.print_json(&json!({ "id": id }))?;

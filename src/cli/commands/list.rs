@@ -1,13 +1,13 @@
-use std::io::Write;
-
 use clap::Args;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, Printed};
 use crate::cli::input::filters::Filters;
 use crate::cli::input::parsers::whole;
-use crate::cli::render::output::{Done, Status, say};
+use crate::cli::render::jobs::{print_ids, print_trackers};
+use crate::cli::render::messages::say;
 use crate::cli::render::table::{Table, or_dash, title};
-use crate::model::JobId;
+use crate::model::Filter;
 use crate::queue::Queue;
 
 #[derive(Args)]
@@ -30,46 +30,41 @@ pub struct List {
 const TABLE_ROWS: usize = 50;
 
 impl List {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.find()?;
         let filter = self.filters.into_filter();
-        if self.ids || context.json {
+        if self.ids {
             let ids = queue.list(&filter, self.limit.unwrap_or(usize::MAX))?;
-            if self.ids {
-                ids.iter().try_for_each(|id| writeln!(context.out, "{id}"))?
-            } else {
-                print_trackers(context, &queue, &ids)?
-            }
-            return Ok(0);
-        }
-
-        let limit = self.limit.unwrap_or(TABLE_ROWS);
-        let ids = queue.list(&filter, limit.saturating_add(1))?;
-        let mut table = Table::new(&["ID#", "STATE", "SOURCE*", "JOB*", "STATUS*"]);
-        for tracker in queue.trackers(&ids[..ids.len().min(limit)])? {
-            let message = tracker.message.strip_prefix(&format!("{}: ", tracker.state)).unwrap_or(&tracker.message);
-            table.row(&[&tracker.id, &tracker.state, &or_dash(tracker.source.as_ref()), &title(&tracker), &message]);
-        }
-        if ids.is_empty() {
-            say("no job matches");
+            print_ids(context, &ids)?;
+        } else if context.json {
+            let ids = queue.list(&filter, self.limit.unwrap_or(usize::MAX))?;
+            print_trackers(context, &queue, &ids)?;
         } else {
-            context.print(&table.render())?;
-            context.flush()?;
-        }
-        if ids.len() > limit {
-            say(format_args!("these are the first {limit}; --limit N shows more, and --json or --ids all"));
+            print_table(context, &queue, &filter, self.limit.unwrap_or(TABLE_ROWS))?;
         }
         Ok(0)
     }
 }
 
-/// Each part is read before it is written, so a slow reader keeps no transaction open.
-pub fn print_trackers(context: &mut Context, queue: &Queue, ids: &[JobId]) -> Done {
-    for ids in ids.chunks(500) {
-        if context.is_closed() {
-            break;
-        }
-        queue.trackers(ids)?.iter().try_for_each(|tracker| context.print_json(tracker))?;
+fn print_table(context: &mut Context, queue: &Queue, filter: &Filter, limit: usize) -> Printed {
+    // One id more than the limit tells whether any job is left out.
+    let mut ids = queue.list(filter, limit.saturating_add(1))?;
+    if ids.is_empty() {
+        say("no job matches");
+        return Ok(());
+    }
+    let has_more = ids.len() > limit;
+    ids.truncate(limit);
+
+    let mut table = Table::new(&["ID#", "STATE", "SOURCE*", "JOB*", "STATUS*"]);
+    for tracker in queue.trackers(&ids)? {
+        let message = tracker.message.strip_prefix(&format!("{}: ", tracker.state)).unwrap_or(&tracker.message);
+        table.row(&[&tracker.id, &tracker.state, &or_dash(tracker.source.as_ref()), &title(&tracker), &message]);
+    }
+    context.print(&table.render())?;
+    context.flush()?;
+    if has_more {
+        say(format_args!("these are the first {limit}; --limit N shows more, and --json or --ids all"));
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 use clap::Args;
 
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::parsers::whole;
-use crate::cli::render::output::{Status, say};
+use crate::cli::render::messages::say;
 use crate::cli::render::table::Table;
 use crate::model::{Mode, Time};
 use crate::queue::{Padlock, Place};
@@ -21,31 +22,41 @@ pub struct Locks {
     waiters: Option<usize>,
 }
 
+const PADLOCKS_IN_TABLE: usize = 50;
+const WAITERS_IN_TABLE: usize = 10;
+const WAITERS_IN_JSON: usize = 100;
+/// Padlocks are read a page at a time, so that a slow reader keeps no transaction open.
+const PAGE: usize = 64;
+
 impl Locks {
-    pub fn run(self, context: &mut Context) -> Status {
-        let (limit, waiters) = if context.json { (usize::MAX, 100) } else { (50, 10) };
-        let (limit, waiters) = (self.limit.unwrap_or(limit), self.waiters.unwrap_or(waiters));
+    pub fn run(self, context: &mut Context) -> Exit {
+        let limit = self.limit.unwrap_or(if context.json { usize::MAX } else { PADLOCKS_IN_TABLE });
+        let waiters = self.waiters.unwrap_or(if context.json { WAITERS_IN_JSON } else { WAITERS_IN_TABLE });
         let queue = context.find()?;
         let mut table = Table::new(&["PADLOCK*", "PLACE", "ID#", "AGE#", "JOB*"]);
-        let (mut shown, mut last) = (0, String::new());
-        loop {
-            let padlocks = queue.padlocks(&last, 64, waiters)?;
-            let Some(end) = padlocks.last() else { break };
-            last.clone_from(&end.name);
-            for padlock in padlocks.iter().take(limit.saturating_sub(shown)) {
-                if context.json { context.print_json(padlock)? } else { add_rows(&mut table, padlock) }
+        let mut found = 0;
+        let mut last_name = String::new();
+        while found <= limit && !context.is_closed() {
+            let page = queue.padlocks(&last_name, PAGE, waiters)?;
+            let Some(last) = page.last() else { break };
+            last_name.clone_from(&last.name);
+            for padlock in page.iter().take(limit - found) {
+                if context.json {
+                    context.print_json(padlock)?;
+                } else {
+                    add_rows(&mut table, padlock);
+                }
             }
-            shown += padlocks.len();
-            if shown > limit || context.is_closed() {
-                break;
+            found += page.len();
+        }
+        if !context.json {
+            if found == 0 {
+                say("no padlock is held or awaited");
+            } else {
+                context.print(&table.render())?;
             }
         }
-        match shown {
-            _ if context.json => {}
-            0 => say("no padlock is held or awaited"),
-            _ => context.print(&table.render())?,
-        }
-        if shown > limit {
+        if found > limit {
             context.flush()?;
             say(format_args!("these are the first {limit} padlocks; --limit N shows more"));
         }
@@ -54,16 +65,24 @@ impl Locks {
 }
 
 fn add_rows(table: &mut Table, padlock: &Padlock) {
-    let Padlock { name, capacity, holders, waiters, more_waiters } = padlock;
-    let mut name = if *capacity > 1 { format!("{name} ({} of {capacity})", holders.len()) } else { name.clone() };
-    let held = holders.iter().map(|place| (place, "holds".to_owned()));
-    for (Place { id, mode, since, title }, role) in
-        held.chain(waiters.iter().zip((1..).map(|number| format!("waits {number}"))))
-    {
-        let role = if *mode == Mode::Shared { role + ", shared" } else { role };
-        table.row(&[&std::mem::take(&mut name), &role, id, &(Time::now() - *since).brief(), title]);
+    let mut name = padlock.name.clone();
+    if padlock.capacity > 1 {
+        name += &format!(" ({} of {})", padlock.holders.len(), padlock.capacity);
     }
-    if *more_waiters {
+    let mut add_row = |place: &Place, role: &str| {
+        let mode = if place.mode == Mode::Shared { ", shared" } else { "" };
+        let age = (Time::now() - place.since).brief();
+        table.row(&[&name, &format_args!("{role}{mode}"), &place.id, &age, &place.title]);
+        // Only a padlock's first row has its name.
+        name.clear();
+    };
+    for holder in &padlock.holders {
+        add_row(holder, "holds");
+    }
+    for (index, waiter) in padlock.waiters.iter().enumerate() {
+        add_row(waiter, &format!("waits {}", index + 1));
+    }
+    if padlock.more_waiters {
         table.row(&[&name, &"and more"]);
     }
 }

@@ -5,8 +5,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use strum::VariantArray;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, TRY_LATER};
 use crate::cli::input::parsers::{not_empty, one_of};
-use crate::cli::render::output::{Status, say, say_some};
+use crate::cli::render::messages::{say, say_some};
 use crate::cli::render::table::Table;
 use crate::import::{self, Format, MigrateOptions, Migration};
 use crate::model::{Error, IoContext, Result, limits};
@@ -40,7 +41,7 @@ pub struct MigrateLegacy {
 const PROBLEMS_SHOWN: usize = 50;
 
 impl MigrateLegacy {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let options = self.options()?;
         let queue = if self.dry_run { context.find_or_empty()? } else { context.open()? };
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  ETA {eta}");
@@ -55,7 +56,7 @@ impl MigrateLegacy {
         let migration = migration?;
 
         let printed = if context.json { context.print_json(&migration) } else { context.print(&table(&migration)) };
-        // A closed stdout must not hide what follows.
+        // A failed write is returned last, so that it hides neither the problems nor their exit code.
         let printed = printed.and_then(|()| context.flush());
         say_some(migration.problems.iter().map(|problem| format!("{}: {}", problem.item, problem.reason)));
         say_some(migration.warnings.iter().chain(&migration.stopped));
@@ -66,7 +67,7 @@ impl MigrateLegacy {
             return Ok(1);
         }
         if migration.stopped.is_some() {
-            return Ok(75);
+            return Ok(TRY_LATER);
         }
         printed?;
         Ok(0)
@@ -98,7 +99,9 @@ fn table(migration: &Migration) -> String {
         table.row(&[&"imported", &0, &format_args!("nothing new from {}", migration.format)]);
     }
     for (result, counts) in [("imported", &migration.imported), ("skipped", &migration.skipped)] {
-        counts.iter().for_each(|(what, count)| table.row(&[&result, count, what]));
+        for (what, count) in counts {
+            table.row(&[&result, count, what]);
+        }
     }
     for problem in migration.problems.iter().take(PROBLEMS_SHOWN) {
         let name = problem.item.rsplit('/').next().unwrap_or_default();

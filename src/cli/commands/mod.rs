@@ -1,4 +1,4 @@
-//! One file for each subcommand.
+//! One file for each subcommand, and two for the waiting that several of them share.
 
 pub mod backup;
 pub mod cancel;
@@ -12,7 +12,7 @@ pub mod list;
 pub mod locks;
 pub mod logs;
 pub mod migrate_legacy;
-pub mod own_dispatcher;
+mod own_dispatcher;
 pub mod pause;
 pub mod progress;
 pub mod prune;
@@ -24,4 +24,5 @@ pub mod source;
 pub mod stats;
 pub mod status;
 pub mod wait;
+mod waiting;
 pub mod window;

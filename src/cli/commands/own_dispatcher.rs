@@ -2,27 +2,29 @@
 
 use std::time::{Duration, Instant};
 
-use crate::cli::render::output::{findings, say};
+use crate::cli::render::messages::{findings, say};
 use crate::dispatch::{DispatcherProcess, DrainOptions, Request, Update};
 use crate::model::{Error, JobId, Result, Time};
 use crate::presence::Activity;
 use crate::process::signals;
 use crate::queue::Queue;
 
-/// With nothing left to run it ends within this.
-const PROMPT: Duration = Duration::from_millis(500);
-/// Of the failures and warnings that it comes across, which may be thousands.
+/// A dispatcher with nothing left to run ends within this time.
+const USUAL_EXIT: Duration = Duration::from_millis(500);
+/// It may come across thousands of failures and warnings. Only this many are shown.
 const FINDINGS_SHOWN: usize = 20;
 
 pub struct OwnDispatcher<'a> {
     queue: &'a Queue,
     dispatcher: DispatcherProcess<'a>,
+    /// The waiter's jobs.
     own: Vec<JobId>,
+    /// How many failures and warnings it has come across.
     findings: usize,
 }
 
 impl<'a> OwnDispatcher<'a> {
-    /// `ids` are in order.
+    /// Starts a dispatcher for these jobs, whose ids are sorted.
     pub fn start(queue: &'a Queue, ids: &[JobId]) -> Result<Self> {
         let options = DrainOptions { follow: true, wanted: Some(ids.into()), ..Default::default() };
         let dispatcher = DispatcherProcess::start_beside(queue, Request { options, only_trouble: true })?;
@@ -51,7 +53,7 @@ impl<'a> OwnDispatcher<'a> {
         Err(Error::Busy("the dispatcher behind --drain was stopped".into()))
     }
 
-    /// Returns once it has been silent for this long. Says whether it is still there.
+    /// Shows its findings until it has been silent for this long. Returns whether it is still running.
     fn listen(&mut self, silence: Duration) -> Result<bool> {
         while let Some(update) = self.dispatcher.next(silence).map_err(|crash| Error::Busy(crash.message))? {
             match update {
@@ -64,21 +66,34 @@ impl<'a> OwnDispatcher<'a> {
                     }
                 }
                 Update::Notice(_) => {}
-                Update::End(result) => return result.and(Ok(false)),
+                Update::End(result) => {
+                    result?;
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
     }
 
     /// Lets it finish what it has started, since a CI runner would kill it with the step and those jobs would be lost.
-    /// A signal or the deadline ends the stay, and it finishes them by itself.
+    /// After a signal or the deadline this returns at once, and the dispatcher finishes those jobs by itself.
     pub fn dismiss(mut self, deadline: Option<Time>) {
         self.dispatcher.finish();
-        let (began, mut has_spoken) = (Instant::now(), false);
-        // The waiter's own jobs have finished, so an error now does not change its result.
-        while self.listen(PROMPT / 5).inspect_err(|error| say(error)).unwrap_or(false) {
-            let is_late = began.elapsed() >= PROMPT;
-            if signals::ending().is_some() || is_late && deadline.is_some_and(|deadline| deadline <= Time::now()) {
+        let began = Instant::now();
+        let mut has_spoken = false;
+        loop {
+            match self.listen(USUAL_EXIT / 5) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => {
+                    // The waiter's own jobs have finished, so an error now does not change its result.
+                    say(error);
+                    break;
+                }
+            }
+            let is_late = began.elapsed() >= USUAL_EXIT;
+            let is_past_deadline = deadline.is_some_and(|deadline| deadline <= Time::now());
+            if signals::ending().is_some() || (is_late && is_past_deadline) {
                 break;
             }
             if is_late && !has_spoken {

@@ -2,9 +2,10 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, TIMED_OUT};
 use crate::cli::input::parsers::not_empty;
 use crate::cli::input::slips;
-use crate::cli::render::output::{Status, findings, say, say_findings, say_some};
+use crate::cli::render::messages::{findings, say, say_findings, say_some};
 use crate::model::text::counted;
 use crate::model::{Event, JobId, Span};
 use crate::queue::PauseTarget;
@@ -59,18 +60,22 @@ struct Target {
 }
 
 impl Target {
+    /// Returns the target in words, and as the library takes it.
     fn resolve(self) -> (String, PauseTarget) {
-        match self {
-            Self { source: Some(source), .. } => (format!("source {source}"), PauseTarget::Source(source)),
-            Self { clock: Some(clock), .. } => (format!("clock {clock}"), PauseTarget::Clock(clock)),
-            Self { ids, .. } if ids.is_empty() => ("the queue".into(), PauseTarget::Queue),
-            Self { ids, .. } => (counted(ids.len() as u64, "job"), PauseTarget::Jobs(ids)),
+        if let Some(source) = self.source {
+            (format!("source {source}"), PauseTarget::Source(source))
+        } else if let Some(clock) = self.clock {
+            (format!("clock {clock}"), PauseTarget::Clock(clock))
+        } else if self.ids.is_empty() {
+            ("the queue".into(), PauseTarget::Queue)
+        } else {
+            (counted(self.ids.len() as u64, "job"), PauseTarget::Jobs(self.ids))
         }
     }
 }
 
 impl Pause {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let (name, target) = self.target.resolve();
         let queue = context.open()?;
         if let PauseTarget::Source(source) = &target {
@@ -84,15 +89,22 @@ impl Pause {
             running = queue.wait_for_attempts(&running, self.max_wait)?;
         }
         say_findings(&queue, &[]);
-        let length = match self.length {
-            Some(length) if !events.iter().any(tells_of_longer_pause) => format!(" for {length}"),
-            _ => String::new(),
-        };
-        let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
-        context
-            .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
+
+        let mut message = format!("paused {name}");
+        if let Some(length) = self.length
+            && !events.iter().any(tells_of_longer_pause)
+        {
+            message += &format!(" for {length}");
+        }
+        if !running.is_empty() {
+            message += &format!("; {} still running", running.len());
+        }
+        context.confirm(&json!({ "paused": true, "running": running }), message)?;
+
+        // A job that this process runs inside cannot end first, so it is not waited for.
         let enclosing_jobs = queue.enclosing_job_ids()?;
-        Ok(if self.wait && running.iter().any(|job| !enclosing_jobs.contains(job)) { 124 } else { 0 })
+        let gave_up = self.wait && running.iter().any(|job| !enclosing_jobs.contains(job));
+        Ok(if gave_up { TIMED_OUT } else { 0 })
     }
 }
 
@@ -101,7 +113,7 @@ fn tells_of_longer_pause(event: &Event) -> bool {
 }
 
 impl Resume {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let (name, target) = self.target.resolve();
         let queue = context.find()?;
         let resumed = queue.resume(&target)?;
@@ -109,7 +121,9 @@ impl Resume {
         let message = if resumed { format!("resumed {name}") } else { format!("there was no pause of {name}") };
         context.confirm(&json!({ "resumed": resumed, "pauses": remaining }), message)?;
         if !context.json {
-            remaining.iter().for_each(|pause| say(format_args!("still in force: {pause}")));
+            for pause in &remaining {
+                say(format_args!("still in force: {pause}"));
+            }
         }
         Ok(0)
     }

@@ -1,7 +1,7 @@
 use clap::Args;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::Status;
+use crate::cli::exit::Exit;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -17,12 +17,14 @@ pub struct Progress {
 }
 
 fn percent(text: &str) -> Result<u8, &'static str> {
-    let number = text.trim_end_matches('%').parse::<f64>().ok().filter(|number| (0.0..=100.0).contains(number));
-    number.map(|number| number as u8).ok_or("a percentage is a number from 0 to 100")
+    match text.trim_end_matches('%').parse::<f64>() {
+        Ok(number @ 0.0..=100.0) => Ok(number as u8),
+        _ => Err("a percentage is a number from 0 to 100"),
+    }
 }
 
 impl Progress {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         context.find()?.progress(self.percent, self.message.as_deref())?;
         Ok(0)
     }

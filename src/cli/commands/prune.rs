@@ -1,8 +1,9 @@
 use clap::Args;
 
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::parsers::one_of;
-use crate::cli::render::output::{Status, say_findings, say_refusals};
+use crate::cli::render::messages::{say_findings, say_refusals};
 use crate::model::text::counted;
 use crate::model::{Span, State};
 
@@ -27,7 +28,7 @@ pub struct Prune {
 }
 
 impl Prune {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.find()?;
         let result = queue.prune(self.older_than, &self.state, self.dry_run)?;
         say_findings(&queue, &[]);

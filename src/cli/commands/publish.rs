@@ -4,8 +4,9 @@ use clap::{ArgGroup, Args};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::records::Input;
-use crate::cli::render::output::{Status, say_findings};
+use crate::cli::render::messages::say_findings;
 use crate::model::text::counted;
 use crate::model::{Error, Result, json};
 
@@ -31,7 +32,7 @@ pub struct Publish {
 }
 
 impl Publish {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let queue = context.find()?;
         let mut batch = queue.publish(&self.clock)?;
         for text in &self.payload {

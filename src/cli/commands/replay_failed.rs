@@ -1,9 +1,10 @@
 use clap::Args;
 
-use super::cancel::print_changed;
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::filters::{Filters, KnownNames};
-use crate::cli::render::output::{Status, say_refusals};
+use crate::cli::render::jobs::print_changed;
+use crate::cli::render::messages::say_refusals;
 use crate::model::JobId;
 
 #[derive(Args)]
@@ -31,12 +32,13 @@ pub struct ReplayFailed {
 }
 
 impl ReplayFailed {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let selection = self.filters.select(self.ids, true)?;
         let queue = context.find()?;
         self.names.check(&queue, &selection)?;
         let result = queue.replay_failed(&selection, self.out_of_order, self.dry_run)?;
-        print_changed(context, &result, &result.replayed, if self.dry_run { "would replay" } else { "replayed" })?;
+        let verb = if self.dry_run { "would replay" } else { "replayed" };
+        print_changed(context, &result, &result.replayed, verb)?;
         Ok(say_refusals(&result.refused))
     }
 }

@@ -2,7 +2,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::context::Context;
-use crate::cli::render::output::Status;
+use crate::cli::exit::Exit;
+use crate::cli::input::parsers;
 use crate::model::JobId;
 use crate::model::text::counted;
 
@@ -15,7 +16,7 @@ pub struct Reprioritize {
     #[arg(value_name = "ID", required = true)]
     ids: Vec<JobId>,
     /// Their new priority; higher starts first
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = crate::cli::input::parsers::priority)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parsers::priority)]
     priority: i32,
     /// Move them even if that changes the order within a source
     #[arg(long)]
@@ -23,7 +24,7 @@ pub struct Reprioritize {
 }
 
 impl Reprioritize {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let Self { ids, priority, out_of_order } = self;
         context.find()?.reprioritize(&ids, priority, out_of_order)?;
         let message = format!("moved {} to priority {priority}", counted(ids.len() as u64, "job"));

@@ -2,9 +2,10 @@ use clap::Args;
 
 use super::own_dispatcher::OwnDispatcher;
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::job_flags::JobFlags;
 use crate::cli::input::{late_flags, slips};
-use crate::cli::render::output::{Status, say, say_findings};
+use crate::cli::render::messages::{say, say_findings};
 use crate::dispatch::{Ran, RunOptions};
 use crate::model::{Error, JobId, Result, Span};
 use crate::queue::Queue;
@@ -39,7 +40,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         late_flags::check::<Self>(&self.job)?;
         slips::warn_of_odd_flags(&self.job);
         slips::warn_of_unused_retry_flags(&self.job);
@@ -47,14 +48,18 @@ impl Run {
         let options = RunOptions::new(self.max_wait, self.while_paused)?;
         let queue = context.open()?;
         let mut waiter = Waiter { queue: &queue, drain: self.drain, own_dispatcher: None, said: Said::Nothing };
-        let (id, ran) = match queue.run(spec, &options, &mut |id| waiter.meanwhile(id)) {
+        let (id, ran) = match queue.run(spec, &options, &mut |id| waiter.while_waiting(id)) {
             Ok(result) => result,
             Err(Error::TimedOut(message)) if self.drain => return Err(Error::TimedOut(without_advice(message)).into()),
             Err(error) => return Err(error.into()),
         };
         say_findings(&queue, &[id]);
         match &ran {
-            Ran::Ended(ending) if !ending.speaks_for_itself() => ending.error.iter().for_each(say),
+            Ran::Ended(ending) if !ending.speaks_for_itself() => {
+                if let Some(error) = &ending.error {
+                    say(error);
+                }
+            }
             Ran::Cancelled(message) => say(message),
             _ => {}
         }
@@ -81,6 +86,7 @@ struct Waiter<'a> {
     said: Said,
 }
 
+/// What has been said about the wait. Each is said at most once, and never after one that is below it.
 #[derive(PartialEq, PartialOrd)]
 enum Said {
     Nothing,
@@ -89,7 +95,7 @@ enum Said {
 }
 
 impl Waiter<'_> {
-    fn meanwhile(&mut self, id: JobId) -> Result<()> {
+    fn while_waiting(&mut self, id: JobId) -> Result<()> {
         if self.drain && self.own_dispatcher.is_none() {
             let own_dispatcher = self.own_dispatcher.insert(OwnDispatcher::start(self.queue, &[id])?);
             own_dispatcher.await_start()?;

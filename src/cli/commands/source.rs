@@ -2,8 +2,8 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::slips;
-use crate::cli::render::output::Status;
 
 const EXAMPLES: &str = "Examples:\n  padq source merge laptop-17 laptop-17-reinstalled";
 
@@ -27,7 +27,7 @@ enum Action {
 }
 
 impl Source {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let Action::Merge { old, new } = self.action;
         let queue = context.open()?;
         slips::warn_of_unknown_source(&queue, &old)?;

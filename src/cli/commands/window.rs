@@ -2,8 +2,9 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::context::Context;
-use crate::cli::input::parsers::time;
-use crate::cli::render::output::{Status, say};
+use crate::cli::exit::{Exit, Printed};
+use crate::cli::input::parsers::{time, whole};
+use crate::cli::render::messages::say;
 use crate::cli::render::table::Table;
 use crate::model::{Error, Span, Time};
 
@@ -42,59 +43,70 @@ enum Action {
     #[command(after_help = "Examples:\n  padq window remove 2")]
     Remove {
         /// Its number
-        #[arg(value_name = "N", value_parser = crate::cli::input::parsers::whole::<i64>)]
+        #[arg(value_name = "N", value_parser = whole::<i64>)]
         id: i64,
     },
 }
 
 impl Window {
-    pub fn run(self, context: &mut Context) -> Status {
-        let until = |end: Option<Time>| end.map_or("`padq window done`".into(), Time::local);
+    pub fn run(self, context: &mut Context) -> Exit {
         match self.action {
-            Action::Add { at, lead, length } => {
-                let window = context.open()?.add_window(at, lead, length)?;
-                context.report(&window, window.id)?;
-                let from = if window.active { "now".into() } else { window.starts_at.local() };
-                say(format_args!("claims stop from {from} until {}", until(window.ends_at)));
-            }
-            Action::List => {
-                let windows = context.find()?.windows()?;
-                let mut table = Table::new(&["N#", "STATE", "CLAIMS STOP*", "UPGRADE*", "CLAIMS RESUME*"]);
-                for window in &windows {
-                    let state = if window.active { "open" } else { "planned" };
-                    table.row(&[
-                        &window.id,
-                        &state,
-                        &window.starts_at.local(),
-                        &window.at.local(),
-                        &until(window.ends_at),
-                    ]);
-                }
-                match context.json {
-                    true => windows.iter().try_for_each(|window| context.print_json(window))?,
-                    false if windows.is_empty() => say("no upgrade window is open or planned"),
-                    false => context.print(&table.render())?,
-                }
-            }
-            Action::Done => {
-                let closed: Vec<i64> = context.find()?.end_windows()?.iter().map(|window| window.id).collect();
-                if closed.is_empty() {
-                    return Err(Error::Refused(
-                        "no upgrade window is open; `padq window remove N` removes a planned one".into(),
-                    )
-                    .into());
-                }
-                let numbers: Vec<String> = closed.iter().map(i64::to_string).collect();
-                context.confirm(
-                    &json!({ "closed": closed }),
-                    format_args!("closed upgrade window {}", numbers.join(", ")),
-                )?;
-            }
-            Action::Remove { id } => {
-                context.find()?.remove_window(id)?;
-                context.confirm(&json!({ "removed": id }), format_args!("removed upgrade window {id}"))?;
-            }
+            Action::Add { at, lead, length } => add(context, at, lead, length)?,
+            Action::List => list(context)?,
+            Action::Done => close(context)?,
+            Action::Remove { id } => remove(context, id)?,
         }
         Ok(0)
+    }
+}
+
+fn add(context: &mut Context, at: Time, lead: Option<Span>, length: Option<Span>) -> Printed {
+    let window = context.open()?.add_window(at, lead, length)?;
+    context.report(&window, window.id)?;
+    let from = if window.active { "now".into() } else { window.starts_at.local() };
+    say(format_args!("claims stop from {from} until {}", describe_end(window.ends_at)));
+    Ok(())
+}
+
+fn list(context: &mut Context) -> Printed {
+    let windows = context.find()?.windows()?;
+    if context.json {
+        for window in &windows {
+            context.print_json(window)?;
+        }
+        return Ok(());
+    }
+    if windows.is_empty() {
+        say("no upgrade window is open or planned");
+        return Ok(());
+    }
+    let mut table = Table::new(&["N#", "STATE", "CLAIMS STOP*", "UPGRADE*", "CLAIMS RESUME*"]);
+    for window in &windows {
+        let state = if window.active { "open" } else { "planned" };
+        let end = describe_end(window.ends_at);
+        table.row(&[&window.id, &state, &window.starts_at.local(), &window.at.local(), &end]);
+    }
+    context.print(&table.render())
+}
+
+fn close(context: &mut Context) -> Printed {
+    let closed: Vec<i64> = context.find()?.end_windows()?.iter().map(|window| window.id).collect();
+    if closed.is_empty() {
+        let message = "no upgrade window is open; `padq window remove N` removes a planned one";
+        return Err(Error::Refused(message.into()).into());
+    }
+    let numbers: Vec<String> = closed.iter().map(i64::to_string).collect();
+    context.confirm(&json!({ "closed": closed }), format_args!("closed upgrade window {}", numbers.join(", ")))
+}
+
+fn remove(context: &mut Context, id: i64) -> Printed {
+    context.find()?.remove_window(id)?;
+    context.confirm(&json!({ "removed": id }), format_args!("removed upgrade window {id}"))
+}
+
+fn describe_end(ends_at: Option<Time>) -> String {
+    match ends_at {
+        Some(end) => end.local(),
+        None => "`padq window done`".into(),
     }
 }

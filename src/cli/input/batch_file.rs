@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::job_flags::JobFlags;
 use super::records::Input;
-use crate::cli::render::output::say;
+use crate::cli::render::messages::say;
 use crate::model::{Error, Parent, Result, Time, json};
 use crate::queue::Batch;
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use clap::{Arg, Args, Command};
 
 use super::job_flags::JobFlags;
-use crate::cli::render::output::say;
+use crate::cli::render::messages::say;
 use crate::model::{Argv, Error, Result};
 
 /// A job that misses one of these runs when it must not, or on another queue. Programs rarely have them.

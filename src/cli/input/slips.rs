@@ -5,7 +5,7 @@ use std::io;
 use rustix::fs::FileType;
 
 use super::job_flags::JobFlags;
-use crate::cli::render::output::say;
+use crate::cli::render::messages::say;
 use crate::model::{Environment, Filter, Result, Span, Time};
 use crate::queue::Queue;
 

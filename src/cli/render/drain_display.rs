@@ -1,29 +1,38 @@
 //! What a drain shows: a live display on a terminal, plain lines elsewhere, or JSON.
 
-use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::io::Write;
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::live_bar::LiveBar;
 use super::log_text::LogText;
-use super::output::{ALERT, Done, colour_of, safe, say};
+use super::messages::say;
+use super::style::{ALERT, colour_of, safe};
 use super::table::clip;
 use crate::cli::context::Context;
+use crate::cli::exit::Printed;
 use crate::dispatch::{DrainReport, Progress};
-use crate::model::{Change, Event, JobEvent, JobId, Span, State, text};
+use crate::model::{Change, Event, JobEvent, Span, State, text};
+use crate::queue::Queue;
 
-const RUNNING_SHOWN: usize = 8;
 const TITLE_SHOWN: usize = 120;
 
-pub struct Display<'a> {
+#[derive(Clone, Copy)]
+pub struct DisplayOptions {
+    /// Show only failures, skips and warnings.
+    pub is_quiet: bool,
+    /// Print each attempt's log to stdout as it ends.
+    pub prints_logs: bool,
+}
+
+pub struct DrainDisplay<'a> {
     context: &'a mut Context,
-    is_quiet: bool,
-    prints_logs: bool,
-    bar: Option<ProgressBar>,
-    running: BTreeMap<JobId, String>,
+    options: DisplayOptions,
+    bar: Option<LiveBar>,
+    /// Lines for stderr are collected, so that a round costs one write.
+    unwritten: String,
     stderr: anstream::Stderr,
     began: Instant,
 }
@@ -32,67 +41,77 @@ pub struct Display<'a> {
 struct WithOutput<'a> {
     #[serde(flatten)]
     event: &'a Event,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output: Option<LogText>,
+    output: LogText,
 }
 
-impl<'a> Display<'a> {
-    pub fn new(context: &'a mut Context, is_quiet: bool, prints_logs: bool) -> Self {
-        let has_bar = !is_quiet && !context.json && io::stderr().is_terminal();
-        let bar = Some(has_bar).filter(|has_bar| *has_bar).map(|_| ProgressBar::new(0)).filter(|bar| !bar.is_hidden());
-        if let (Some(bar), Ok(style)) =
-            (&bar, ProgressStyle::with_template("{wide_bar} {pos}/{len}  {prefix}  {per_sec:1}  ETA {eta}{msg}"))
-        {
-            let rate = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
-                write!(out, "{:.1}/s", state.per_sec()).unwrap_or(())
-            };
-            bar.set_style(style.with_key("per_sec", rate));
-            bar.enable_steady_tick(Duration::from_millis(500));
-        }
-        Self {
-            context,
-            is_quiet,
-            prints_logs,
-            bar,
-            running: BTreeMap::new(),
-            stderr: anstream::stderr(),
-            began: Instant::now(),
-        }
+impl<'a> DrainDisplay<'a> {
+    pub fn new(context: &'a mut Context, options: DisplayOptions) -> Self {
+        let bar = if options.is_quiet || context.json { None } else { LiveBar::new() };
+        Self { context, options, bar, unwritten: String::new(), stderr: anstream::stderr(), began: Instant::now() }
     }
 
-    pub fn show(&mut self, events: &[Event], progress: Progress<'_>) -> Done {
-        let mut lines = String::new();
+    /// Shows what has happened in one round.
+    pub fn show(&mut self, events: &[Event], progress: Progress<'_>) -> Printed {
         for event in events {
-            let is_routine =
-                matches!(event, Event::Job(job) if matches!(job.change, Change::Started | Change::Succeeded));
-            let is_shown = event.is_trouble() || !self.is_quiet && (self.bar.is_none() || !is_routine);
-            let ended = match event {
-                Event::Job(job) if self.prints_logs && job.outcome.is_some() => Some(job),
-                _ => None,
-            };
-            if self.context.json && (is_shown || ended.is_some()) {
-                let output = ended.map(|job| LogText::new(progress.queue.read_log(job.id, job.attempt, None)));
-                self.context.print_json(&WithOutput { event, output })?;
-            } else if is_shown {
-                describe(event, &mut lines);
-            }
-            if let Some(job) = ended.filter(|_| !self.context.json) {
-                self.write_lines(&std::mem::take(&mut lines));
-                let mut log = progress.queue.read_log(job.id, job.attempt, None);
-                let mut copy = || self.context.copy(|out| log.copy_available(out).map(drop));
-                if let Some(bar) = &self.bar { bar.suspend(copy) } else { copy() }?;
-            }
-            if let Some(job) = ended {
+            if let Event::Job(job) = event
+                && self.options.prints_logs
+                && job.outcome.is_some()
+            {
+                self.show_with_log(event, job, progress.queue)?;
                 progress.queue.cut_log(job.id, job.attempt);
+            } else if self.is_shown(event) {
+                self.show_without_log(event)?;
             }
         }
-        self.write_lines(&lines);
-        self.update_bar(events, progress);
+        self.write_lines();
+        if let Some(bar) = &mut self.bar {
+            bar.update(events, progress);
+        }
         self.context.flush()
     }
 
+    fn is_shown(&self, event: &Event) -> bool {
+        if event.is_trouble() {
+            return true;
+        }
+        if self.options.is_quiet {
+            return false;
+        }
+        let is_routine = matches!(event, Event::Job(job) if matches!(job.change, Change::Started | Change::Succeeded));
+        // The bar stands in for the routine events.
+        !is_routine || self.bar.is_none()
+    }
+
+    fn show_without_log(&mut self, event: &Event) -> Printed {
+        if self.context.json {
+            return self.context.print_json(event);
+        }
+        describe(event, &mut self.unwritten);
+        Ok(())
+    }
+
+    fn show_with_log(&mut self, event: &Event, job: &JobEvent, queue: &Queue) -> Printed {
+        let mut log = queue.read_log(job.id, job.attempt, None);
+        if self.context.json {
+            return self.context.print_json(&WithOutput { event, output: LogText::new(log) });
+        }
+        if self.is_shown(event) {
+            describe(event, &mut self.unwritten);
+        }
+        self.write_lines();
+        let mut copy = || self.context.copy(|out| log.copy_available(out).map(drop));
+        match &self.bar {
+            Some(bar) => bar.suspend(copy),
+            None => copy(),
+        }
+    }
+
+    /// Says how the drain has taken a signal.
     pub fn say(&mut self, notice: &str) {
-        self.write_lines(&format!("padq: {notice}\n"));
+        if !self.options.is_quiet {
+            self.unwritten += &format!("padq: {notice}\n");
+            self.write_lines();
+        }
     }
 
     /// Whether the reader of its results has gone.
@@ -100,45 +119,37 @@ impl<'a> Display<'a> {
         self.context.is_closed()
     }
 
-    /// Jobs go on even if stderr is closed.
-    fn write_lines(&mut self, lines: &str) {
-        let mut write = || drop(self.stderr.write_all(lines.as_bytes()));
-        match &self.bar {
-            _ if lines.is_empty() => {}
+    fn write_lines(&mut self) {
+        if self.unwritten.is_empty() {
+            return;
+        }
+        let mut write = || self.stderr.write_all(self.unwritten.as_bytes());
+        // Jobs go on even if stderr is closed.
+        let _ = match &self.bar {
             Some(bar) => bar.suspend(write),
             None => write(),
-        }
+        };
+        self.unwritten.clear();
     }
 
-    fn update_bar(&mut self, events: &[Event], Progress { report, left, .. }: Progress<'_>) {
-        let Some(bar) = &self.bar else { return };
-        for event in events {
-            match event {
-                Event::Job(job) if job.change == Change::Started => self.running.insert(job.id, safe(&job.title)),
-                Event::Job(job) => self.running.remove(&job.id),
-                _ => None,
-            };
-        }
-        let width = rustix::termios::tcgetwinsize(io::stderr()).map_or(80, |size| usize::from(size.ws_col).max(20));
-        let line = |(id, title)| format!("\n{}", clip(format!("  {id}  {title}"), width - 2));
-        let done = report.succeeded + report.failed;
-        bar.update(|state| {
-            state.set_len(done + left);
-            state.set_pos(done);
-        });
-        bar.set_prefix(format!("{} done, {} failed, {} running", report.succeeded, report.failed, self.running.len()));
-        bar.set_message(self.running.iter().take(RUNNING_SHOWN).map(line).collect::<String>());
-    }
-
+    /// Clears the bar, and gives the totals if there is a report.
     pub fn end(self, report: Option<&DrainReport>) {
-        self.bar.inspect(ProgressBar::finish_and_clear);
-        let Some(report) = report.filter(|_| !self.is_quiet) else { return };
+        if let Some(bar) = self.bar {
+            bar.clear();
+        }
+        if self.options.is_quiet {
+            return;
+        }
+        let Some(report) = report else { return };
         if report.stood_down {
-            return say("another dispatcher is claiming from all lanes, so this one is not needed");
+            say("another dispatcher is claiming from all lanes, so this one is not needed");
+            return;
         }
         let took = Span(self.began.elapsed().as_micros() as i64).brief();
         say(format_args!("{} succeeded, {} failed in {took}", report.succeeded, report.failed));
-        report.blocked.as_ref().inspect(|reason| say(format_args!("work is left: {reason}")));
+        if let Some(reason) = &report.blocked {
+            say(format_args!("work is left: {reason}"));
+        }
     }
 }
 
@@ -152,8 +163,10 @@ fn describe(event: &Event, lines: &mut String) {
 }
 
 fn describe_job(job: &JobEvent, lines: &mut String) -> std::fmt::Result {
-    let (id, change, error) = (job.id, job.change, job.error.as_deref().unwrap_or_default());
+    let JobEvent { id, change, .. } = *job;
+    let error = job.error.as_deref().unwrap_or_default();
     let again = job.retry_at.map(|at| (at - job.at).brief()).unwrap_or_default();
+    // The state only picks the colour.
     let (state, mut detail) = match change {
         Change::Started if job.attempt > 1 => (State::Running, format!(" (attempt {})", job.attempt)),
         Change::Started => (State::Running, String::new()),

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::store::LogReader;
 
-/// Bytes that are not UTF-8 become U+FFFD. It can be written once.
+/// Bytes that are not UTF-8 become U+FFFD. Writing it reads the log, so that works only once.
 pub struct LogText(RefCell<BufReader<LogReader>>);
 
 impl LogText {

@@ -7,6 +7,7 @@ use crate::queue::{Group, Quantiles, QueueState, Stats};
 
 /// Further labels, and the value.
 type Samples = Vec<(&'static str, f64)>;
+/// A name, a help text, and how to get the samples of one group.
 type Metric = (&'static str, &'static str, fn(&Group) -> Samples);
 
 const BY_GROUP: [Metric; 8] = [
@@ -32,7 +33,8 @@ const BY_GROUP: [Metric; 8] = [
 ];
 
 fn quantiles(quantiles: Option<Quantiles>) -> Samples {
-    quantiles.iter().flat_map(|q| [(",percentile=\"50\"", q.median), (",percentile=\"95\"", q.p95)]).collect()
+    let Some(quantiles) = quantiles else { return Vec::new() };
+    vec![(",percentile=\"50\"", quantiles.median), (",percentile=\"95\"", quantiles.p95)]
 }
 
 pub fn write(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
@@ -46,7 +48,9 @@ pub fn write(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
     head(out, "paused", "Whether a pause or an upgrade window stops claims.")?;
     writeln!(out, "padq_paused {}", u8::from(stats.state != QueueState::Running))?;
     head(out, "jobs", "All jobs in the queue, by state.")?;
-    stats.counts.iter().try_for_each(|(state, count)| writeln!(out, "padq_jobs{{state=\"{state}\"}} {count}"))?;
+    for (state, count) in &stats.counts {
+        writeln!(out, "padq_jobs{{state=\"{state}\"}} {count}")?;
+    }
     for (name, help, samples) in BY_GROUP {
         head(out, name, help)?;
         for group in &stats.groups {

@@ -1,16 +1,34 @@
 //! What `status` shows to people.
 
-use super::output::{ALERT, BOLD, colour_of, safe};
+use super::style::{ALERT, BOLD, colour_of, safe};
 use super::table::{Table, clip, or_dash, title};
 use crate::model::text::counted;
-use crate::model::{Result, Size, State};
+use crate::model::{Attempt, Result, Size, State};
 use crate::queue::{Queue, QueueState, Summary, Tracker};
 
 const ATTEMPTS_SHOWN: usize = 10;
 const LOG_LINES_SHOWN: usize = 10;
+const LOG_BYTES_READ: u64 = 4096;
 
+/// The whole queue. Its sections are separated by blank lines.
 pub fn summary(queue: &Queue, summary: &Summary) -> String {
-    let count = |state| summary.counts[&state];
+    let mut sections = vec![overview(queue, summary)];
+    if summary.counts.values().any(|count| *count > 0) {
+        sections.push(lanes(summary));
+    }
+    for (heading, trackers, state) in [
+        ("RUNNING*", &summary.running, State::Running),
+        ("NEXT*", &summary.next, State::Pending),
+        ("RECENT FAILURES*", &summary.recent_failures, State::Failed),
+    ] {
+        if !trackers.is_empty() {
+            sections.push(jobs(heading, trackers, summary.counts[&state]));
+        }
+    }
+    sections.join("\n")
+}
+
+fn overview(queue: &Queue, summary: &Summary) -> String {
     let style = if summary.state == QueueState::Running { BOLD } else { ALERT.bold() };
     let counts: Vec<String> = summary.counts.iter().map(|(state, count)| format!("{count} {state}")).collect();
     let mut lines = vec![
@@ -24,41 +42,40 @@ pub fn summary(queue: &Queue, summary: &Summary) -> String {
         ),
         counts.join(", "),
     ];
-    let coming = summary.windows.iter().filter(|window| !window.active);
-    let coming =
-        coming.map(|window| format!("upgrade window {} stops claims at {}", window.id, window.starts_at.local()));
-    let nobody = if summary.dispatchers == 0 { "no dispatcher is live" } else { "no dispatcher claims it" };
-    let idle = summary.needs_dispatcher.then(|| format!("work is due and {nobody}; run `padq drain`"));
-    lines.extend(
-        summary
-            .pauses
-            .iter()
-            .cloned()
-            .chain(coming)
-            .chain(idle)
-            .map(|alert| format!("{ALERT}{}{ALERT:#}", safe(&alert))),
-    );
-    let mut view = lines.join("\n") + "\n";
+    for alert in alerts(summary) {
+        lines.push(format!("{ALERT}{}{ALERT:#}", safe(&alert)));
+    }
+    lines.join("\n") + "\n"
+}
 
-    let mut lanes = Table::new(&["LANE", "PENDING#", "RUNNING#", "FAILED#", "CAP#"]);
-    for (name, lane) in summary.lanes.iter().filter(|(_, lane)| lane.counts.values().any(|count| *count > 0)) {
-        let [pending, running, failed] =
-            [State::Pending, State::Running, State::Failed].map(|state| lane.counts[&state]);
-        lanes.row(&[name, &pending, &running, &failed, &or_dash(lane.cap)]);
+/// What keeps jobs from starting, now or soon.
+fn alerts(summary: &Summary) -> Vec<String> {
+    let mut alerts = summary.pauses.clone();
+    for window in summary.windows.iter().filter(|window| !window.active) {
+        alerts.push(format!("upgrade window {} stops claims at {}", window.id, window.starts_at.local()));
     }
-    if summary.counts.values().any(|count| *count > 0) {
-        view = view + "\n" + &lanes.render();
+    if summary.needs_dispatcher {
+        let nobody = if summary.dispatchers == 0 { "no dispatcher is live" } else { "no dispatcher claims it" };
+        alerts.push(format!("work is due and {nobody}; run `padq drain`"));
     }
-    for (heading, trackers, state) in [
-        ("RUNNING*", &summary.running, State::Running),
-        ("NEXT*", &summary.next, State::Pending),
-        ("RECENT FAILURES*", &summary.recent_failures, State::Failed),
-    ] {
-        if !trackers.is_empty() {
-            view = view + "\n" + &jobs(heading, trackers, count(state));
+    alerts
+}
+
+fn lanes(summary: &Summary) -> String {
+    let mut table = Table::new(&["LANE", "PENDING#", "RUNNING#", "FAILED#", "CAP#"]);
+    for (name, lane) in &summary.lanes {
+        if lane.counts.values().any(|count| *count > 0) {
+            let count = |state| lane.counts[&state];
+            table.row(&[
+                name,
+                &count(State::Pending),
+                &count(State::Running),
+                &count(State::Failed),
+                &or_dash(lane.cap),
+            ]);
         }
     }
-    view
+    table.render()
 }
 
 fn dispatchers(summary: &Summary) -> String {
@@ -66,32 +83,44 @@ fn dispatchers(summary: &Summary) -> String {
     match summary.dispatchers.saturating_sub(summary.claiming_dispatchers) {
         0 => live,
         1 => format!("{live} (1 claims no more)"),
-        resting => format!("{live} ({resting} claim no more)"),
+        count => format!("{live} ({count} claim no more)"),
     }
 }
 
+/// The first jobs of one state, of which there are `total`.
 fn jobs(heading: &str, trackers: &[Tracker], total: u64) -> String {
     let has_sources = trackers.iter().any(|tracker| tracker.source.is_some());
-    let mut table =
-        Table::new(&[&["ID#", heading][..], if has_sources { &["SOURCE*"] } else { &[] }, &["STATUS*"]].concat());
-    let mut above = String::new();
+    let mut table = if has_sources {
+        Table::new(&["ID#", heading, "SOURCE*", "STATUS*"])
+    } else {
+        Table::new(&["ID#", heading, "STATUS*"])
+    };
+    let mut message_above = String::new();
     for tracker in trackers {
-        // The rows are in order already, and the heading says the state.
-        let message =
-            tracker.message.rsplit_once("; position ").map_or(tracker.message.as_str(), |(message, _)| message);
-        let message = with_percent(tracker, message.trim_start_matches("failed: "));
+        let message = short_message(tracker);
         // One long reason for ten jobs would fill a narrow screen.
-        let is_repeated = std::mem::replace(&mut above, message.clone()) == message && tracker.state == State::Pending;
-        let message = if is_repeated { "likewise" } else { &message };
-        match has_sources {
-            true => table.row(&[&tracker.id, &title(tracker), &or_dash(tracker.source.as_ref()), &message]),
-            false => table.row(&[&tracker.id, &title(tracker), &message]),
+        let is_repeated = tracker.state == State::Pending && message == message_above;
+        let status = if is_repeated { "likewise" } else { &message };
+        if has_sources {
+            table.row(&[&tracker.id, &title(tracker), &or_dash(tracker.source.as_ref()), &status]);
+        } else {
+            table.row(&[&tracker.id, &title(tracker), &status]);
         }
+        message_above = message;
     }
     match total.saturating_sub(trackers.len() as u64) {
         0 => table.render(),
         more => format!("{}and {more} more: `padq list --state {}`\n", table.render(), trackers[0].state),
     }
+}
+
+/// The message without its position and state, since the rows are in order and their heading says the state.
+fn short_message(tracker: &Tracker) -> String {
+    let message = match tracker.message.rsplit_once("; position ") {
+        Some((message, _)) => message,
+        None => &tracker.message,
+    };
+    with_percent(tracker, message.trim_start_matches("failed: "))
 }
 
 fn with_percent(tracker: &Tracker, message: &str) -> String {
@@ -102,52 +131,81 @@ fn with_percent(tracker: &Tracker, message: &str) -> String {
     }
 }
 
+/// One job, with its attempts and the end of its log.
 pub fn job(queue: &Queue, tracker: &Tracker) -> Result<String> {
-    let (id, state, colour) = (tracker.id, tracker.state, colour_of(tracker.state).bold());
-    let message = with_percent(tracker, &tracker.message);
-    let message = message.strip_prefix(&state.to_string()).map_or_else(|| format!(": {message}"), String::from);
-    let mut view = format!("job {id} {colour}{state}{colour:#}{}\n", safe(&message));
+    let mut sections = vec![headline(tracker) + &facts(tracker)];
+    let attempts = queue.attempts(tracker.id, ATTEMPTS_SHOWN)?;
+    if !attempts.is_empty() {
+        sections.push(attempts_table(&attempts));
+    }
+    let tail = queue.files().log_tail(tracker.id, tracker.attempts, LOG_BYTES_READ);
+    if !tail.is_empty() {
+        sections.push(end_of_log(tracker, &String::from_utf8_lossy(&tail)));
+    }
+    Ok(sections.join("\n"))
+}
 
-    let padlock =
-        |name: &String| if tracker.shared_locks.contains(name) { format!("{name} (shared)") } else { name.clone() };
-    let padlocks: Vec<String> =
-        tracker.locks.iter().map(padlock).chain(tracker.exclusive.then(|| "(exclusive)".into())).collect();
+fn headline(tracker: &Tracker) -> String {
+    let Tracker { id, state, .. } = *tracker;
+    let colour = colour_of(state).bold();
+    let message = with_percent(tracker, &tracker.message);
+    let after_state = match message.strip_prefix(&state.to_string()) {
+        Some(rest) => rest.to_owned(),
+        None => format!(": {message}"),
+    };
+    format!("job {id} {colour}{state}{colour:#}{}\n", safe(&after_state))
+}
+
+fn facts(tracker: &Tracker) -> String {
+    let kind = if tracker.subject.is_some() { "message" } else { "command" };
     let facts = [
-        (if tracker.subject.is_some() { "message" } else { "command" }, Some(clip(tracker.work(), 2000))),
+        (kind, Some(clip(tracker.work(), 2000))),
         ("label", tracker.label.clone()),
         ("source", tracker.source.clone()),
-        ("padlocks", (!padlocks.is_empty()).then(|| padlocks.join(", "))),
+        ("padlocks", padlocks(tracker)),
         ("lane", Some(format!("{}, priority {}", tracker.lane, tracker.priority))),
         ("payload", tracker.payload_bytes.map(|bytes| Size(bytes).to_string())),
         ("enqueued", Some(tracker.enqueued_at.local())),
         ("started", tracker.started_at.map(|time| time.local())),
         ("finished", tracker.finished_at.map(|time| time.local())),
     ];
-    view.extend(facts.iter().filter_map(|(name, value)| Some(format!("  {name:<9} {}\n", safe(value.as_ref()?)))));
+    let mut text = String::new();
+    for (name, value) in facts {
+        if let Some(value) = value {
+            text += &format!("  {name:<9} {}\n", safe(&value));
+        }
+    }
+    text
+}
 
-    let attempts = queue.attempts(id, ATTEMPTS_SHOWN)?;
+fn padlocks(tracker: &Tracker) -> Option<String> {
+    let mut names = Vec::new();
+    for name in &tracker.locks {
+        let mode = if tracker.shared_locks.contains(name) { " (shared)" } else { "" };
+        names.push(format!("{name}{mode}"));
+    }
+    if tracker.exclusive {
+        names.push("(exclusive)".into());
+    }
+    if names.is_empty() { None } else { Some(names.join(", ")) }
+}
+
+fn attempts_table(attempts: &[Attempt]) -> String {
     let mut table = Table::new(&["ATTEMPT#", "STARTED", "TOOK#", "OUTCOME", "DETAIL*"]);
-    for attempt in &attempts {
+    for attempt in attempts {
         let took = (attempt.finished_at - attempt.started_at).brief();
-        table.row(&[
-            &attempt.number,
-            &attempt.started_at.local(),
-            &took,
-            &attempt.outcome,
-            &or_dash(attempt.error.as_ref()),
-        ]);
+        let detail = or_dash(attempt.error.as_ref());
+        table.row(&[&attempt.number, &attempt.started_at.local(), &took, &attempt.outcome, &detail]);
     }
-    if !attempts.is_empty() {
-        view = view + "\n" + &table.render();
-    }
+    table.render()
+}
 
-    let tail = queue.files().log_tail(id, tracker.attempts, 4096);
-    let tail = String::from_utf8_lossy(&tail);
-    let lines: Vec<&str> = tail.lines().collect();
-    if !lines.is_empty() {
-        view += &format!("\n{BOLD}END OF LOG{BOLD:#} (`padq logs {id}` has all of it)\n");
-        let last = &lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..];
-        view.extend(last.iter().map(|line| format!("  {}\n", clip(safe(&line.replace('\t', "    ")), 300))));
+fn end_of_log(tracker: &Tracker, tail: &str) -> String {
+    let mut text = format!("{BOLD}END OF LOG{BOLD:#} (`padq logs {}` has all of it)\n", tracker.id);
+    let hidden = tail.lines().count().saturating_sub(LOG_LINES_SHOWN);
+    for line in tail.lines().skip(hidden) {
+        let line = safe(&line.replace('\t', "    "));
+        text += &format!("  {}\n", clip(line, 300));
     }
-    Ok(view)
+    text
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Row, presets};
 
-use super::output::{BOLD, safe};
+use super::style::{BOLD, safe};
 use crate::queue::Tracker;
 
 /// No cell needs more than this to be recognised. `--json` has the rest.
@@ -15,7 +15,10 @@ pub struct Table(comfy_table::Table);
 
 /// Columns and rows, if stdout is a terminal.
 pub fn terminal_size() -> Option<(u16, u16)> {
-    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 0)?;
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok()?;
+    if size.ws_col == 0 {
+        return None;
+    }
     Some((size.ws_col, size.ws_row))
 }
 
@@ -37,7 +40,9 @@ impl Table {
                 column.set_constraint(ColumnConstraint::ContentWidth);
             }
         }
-        table.column_iter_mut().last().map(|column| column.set_padding((0, 0)));
+        if let Some(last) = table.column_iter_mut().last() {
+            last.set_padding((0, 0));
+        }
         Self(table)
     }
 
@@ -48,14 +53,20 @@ impl Table {
     }
 
     pub fn render(&self) -> String {
-        let styled = |(index, line): (usize, String)| match index {
-            0 => format!("{BOLD}{}{BOLD:#}\n", line.trim_end()),
-            _ => format!("{}\n", line.trim_end()),
-        };
-        self.0.lines().enumerate().map(styled).collect()
+        let mut text = String::new();
+        for (index, line) in self.0.lines().enumerate() {
+            let line = line.trim_end();
+            if index == 0 {
+                text += &format!("{BOLD}{line}{BOLD:#}\n");
+            } else {
+                text += &format!("{line}\n");
+            }
+        }
+        text
     }
 }
 
+/// Cuts text after `most` characters, and marks the cut.
 pub fn clip(mut text: String, most: usize) -> String {
     if let Some((at, _)) = text.char_indices().nth(most) {
         text.replace_range(at.., "…");
@@ -69,5 +80,8 @@ pub fn title(tracker: &Tracker) -> String {
 }
 
 pub fn or_dash(value: Option<impl Display>) -> String {
-    value.map_or_else(|| "-".into(), |value| value.to_string())
+    match value {
+        Some(value) => value.to_string(),
+        None => "-".into(),
+    }
 }
