@@ -1,121 +1,86 @@
 //! One Altiris event file, as both `migrate-legacy` and the inbox read it.
 
-use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-pub use super::header::Flaw;
-use super::header::{self, Header};
+use super::event_names::{EventName, Folder};
+use super::header::{self, Flaw};
 use super::unpack;
-pub use super::unpack::open;
-use crate::model::{JobSpec, Lane, Origin, Payload, Size, limits};
+use crate::model::{JobSpec, Origin, Payload, Size, limits};
 
 /// The part of an event that is read for its header, and that tells it from another of the same name.
 const HEAD: u64 = 64 << 10;
+/// The part that is searched for the end tag.
 const TAIL: u64 = 1024;
 
 /// An event whose header is good.
 pub struct Event {
     pub spec: JobSpec,
     pub origin: Origin,
-    /// Unpacked.
+    /// Its size after unpacking.
     pub size: u64,
     /// Whether it ends in `</message>`.
     pub is_complete: bool,
 }
 
-/// What a folder's name means.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Folder {
-    /// Where agents deliver, with the lane if the folder says one.
-    Intake(Option<Lane>),
-    /// `EvtQueue`, which a live server owns.
-    Queue,
-    Process,
-    Bad,
-    Other,
+/// The start and the end of a file's content, after unpacking.
+struct Sample {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    size: u64,
 }
 
-impl Folder {
-    pub fn of(name: &OsStr) -> Self {
-        match name.as_bytes().to_ascii_lowercase().as_slice() {
-            b"evtinbox" => Self::Intake(None),
-            b"evtqpriority" => Self::Intake(Some(Lane::Priority)),
-            b"evtqfast" => Self::Intake(Some(Lane::Fast)),
-            b"evtqslow" => Self::Intake(Some(Lane::Slow)),
-            b"evtqlarge" => Self::Intake(Some(Lane::Large)),
-            b"evtqueue" => Self::Queue,
-            b"process" => Self::Process,
-            b"bad" => Self::Bad,
-            _ => Self::Other,
-        }
-    }
-
-    pub fn is_evt(self) -> bool {
-        matches!(self, Self::Intake(_) | Self::Queue)
-    }
-}
-
-pub fn is_event_name(name: &OsStr) -> bool {
-    priority_in_name(name).is_some()
-}
-
-/// `None` if the name is not an event's, and `Some(None)` if it is one without a priority.
-fn priority_in_name(name: &OsStr) -> Option<Option<i32>> {
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    let name = name.strip_suffix(".gz").unwrap_or(&name);
-    if name.ends_with(".nse") {
-        return Some(None);
-    }
-    let is_hex = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let (before, after) = name.strip_suffix(".tmp")?.split_once("nse")?;
-    match (before, after.split('-').collect::<Vec<_>>().as_slice()) {
-        ("", &[serial]) if is_hex(serial) => Some(None),
-        ("", &["", rank, queue, event]) if rank.len() <= 3 && [rank, queue, event].into_iter().all(is_hex) => {
-            Some(i32::from_str_radix(rank, 16).ok().map(|rank| 0xfff - rank))
-        }
-        // No public source gives the encoding of these digits. They are read as they stand, in decimal.
-        (digits, &[serial]) if digits.len() <= 6 && is_hex(digits) && is_hex(serial) => Some(digits.parse().ok()),
-        _ => None,
-    }
-}
-
-/// `largest` bounds what gzip may unpack to.
+/// Reads an event from `file`. `largest` bounds what gzip may unpack to; with 0, only the fixed limit does.
 pub fn read(path: &Path, file: File, metadata: &Metadata, subject: &str, largest: Size) -> Result<Event, Flaw> {
     let largest = if largest == Size(0) { limits::UNPACKED } else { largest.0.min(limits::UNPACKED) };
-    let (head, size, tail) = sample(&file, metadata.len(), largest).map_err(|error| match error.kind() {
+    let sample = if unpack::is_gzip(&file) { sample_gzip(&file, largest) } else { sample_plain(&file, metadata.len()) };
+    let Sample { head, tail, size } = sample.map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => Flaw::CutShort,
         _ => Flaw::Bad(error.to_string()),
     })?;
-    let Header { source, priority } = header::parse(&head).map_err(|flaw| match flaw {
+    let header = header::parse(&head).map_err(|flaw| match flaw {
         Flaw::CutShort if size > HEAD => Flaw::Bad(format!("its first {} have no <body>", Size(HEAD))),
         flaw => flaw,
     })?;
 
-    // From the nearest Evt folder on, so that an event is known again in a copy of its queue or from another start.
-    let evt = path
-        .ancestors()
-        .skip(1)
-        .find_map(|folder| Some((folder.parent()?, Folder::of(folder.file_name()?))).filter(|(_, kind)| kind.is_evt()));
-    let place = evt.and_then(|(above, _)| path.strip_prefix(above).ok()).unwrap_or(path);
+    let mut spec = JobSpec::message(subject);
+    spec.source = header.source;
+    spec.priority = header.priority;
+    if let Some(name) = path.file_name() {
+        spec.label = Some(name.to_string_lossy().into());
+        if let Some(name) = EventName::parse(name) {
+            spec.priority = header.priority.or(name.priority);
+        }
+    }
+    let (folder, place) = from_evt_folder(path).unwrap_or((Folder::Other, path));
+    if let Folder::Intake(lane) = folder {
+        spec.lane = lane;
+    }
     let numbers = [metadata.mtime(), metadata.mtime_nsec(), size.cast_signed()].map(i64::to_le_bytes);
     let origin = Origin::of(&[place.as_os_str().as_bytes(), numbers.as_flattened(), &head, &tail]);
-
-    let mut spec = JobSpec::message(subject);
-    spec.source = source;
-    spec.priority = priority.or(path.file_name().and_then(priority_in_name).flatten());
-    spec.lane = if let Some((_, Folder::Intake(lane))) = evt { lane } else { None };
-    spec.label = path.file_name().map(|name| name.to_string_lossy().into());
-    spec.payload = Some(match size <= HEAD {
-        true => Payload::Bytes(head),
-        false => {
-            Payload::Stream(Box::new(unpack::content(file).map_err(|error| Flaw::Bad(error.to_string()))?.take(size)))
-        }
-    });
+    if size <= HEAD {
+        spec.payload = Some(Payload::Bytes(head));
+    } else {
+        let content = unpack::content(file).map_err(|error| Flaw::Bad(error.to_string()))?;
+        spec.payload = Some(Payload::Stream(Box::new(content.take(size))));
+    }
     Ok(Event { spec, origin, size, is_complete: closes_message(&tail) })
+}
+
+/// The nearest Evt folder above a file, and the path from that folder on. That part is the same in a copy of the
+/// queue, so an event is known again there.
+fn from_evt_folder(path: &Path) -> Option<(Folder, &Path)> {
+    for folder in path.ancestors().skip(1) {
+        let kind = Folder::at(folder);
+        if kind.is_evt() {
+            let place = path.strip_prefix(folder.parent()?).ok()?;
+            return Some((kind, place));
+        }
+    }
+    None
 }
 
 /// Whether the event's own `</message>` is in its last bytes. A body may have elements of that name too.
@@ -130,33 +95,35 @@ fn closes_message(tail: &[u8]) -> bool {
     is_message && (has_body_ended || rest.is_empty() || rest.starts_with("<!--"))
 }
 
-/// The head, the size and the tail of a file's content. Gzip is read to its end, which also checks it.
-fn sample(file: &File, length: u64, largest: u64) -> io::Result<(Vec<u8>, u64, Vec<u8>)> {
-    let mut head = Vec::with_capacity(length.min(HEAD) as usize);
-    if !unpack::is_gzip(file) {
-        file.take(length.min(HEAD)).read_to_end(&mut head)?;
-        let tail = if length <= HEAD {
-            head[head.len().saturating_sub(TAIL as usize)..].into()
-        } else {
-            unpack::tail(file, length, TAIL)?
-        };
-        return Ok((head, length, tail));
-    }
+fn sample_plain(file: &File, size: u64) -> io::Result<Sample> {
+    let mut head = Vec::with_capacity(size.min(HEAD) as usize);
+    file.take(size.min(HEAD)).read_to_end(&mut head)?;
+    let tail = if size <= HEAD {
+        head[head.len().saturating_sub(TAIL as usize)..].into()
+    } else {
+        unpack::tail(file, size, TAIL)?
+    };
+    Ok(Sample { head, tail, size })
+}
+
+/// Gzip has to be read to its end, which also checks it.
+fn sample_gzip(file: &File, largest: u64) -> io::Result<Sample> {
     let mut content = unpack::content(file.try_clone()?)?;
+    let mut head = Vec::new();
     content.by_ref().take(HEAD).read_to_end(&mut head)?;
-    let (mut size, mut tail) = (head.len() as u64, head.clone());
+    let mut size = head.len() as u64;
+    let mut tail = head.clone();
     loop {
         tail.drain(..tail.len().saturating_sub(TAIL as usize));
-        match content.by_ref().take(HEAD).read_to_end(&mut tail)? {
-            _ if size > largest => {
-                return Err(io::Error::other(format!(
-                    "it unpacks to more than {}, the most that the queue takes",
-                    Size(largest)
-                )));
-            }
-            0 => return Ok((head, size, tail)),
-            read => size += read as u64,
+        let read = content.by_ref().take(HEAD).read_to_end(&mut tail)?;
+        if size > largest {
+            let message = format!("it unpacks to more than {}, the most that the queue takes", Size(largest));
+            return Err(io::Error::other(message));
         }
+        if read == 0 {
+            return Ok(Sample { head, tail, size });
+        }
+        size += read as u64;
     }
 }
 
@@ -172,22 +139,6 @@ mod tests {
         }
         for end in ["x</body>", "x</body></messa", "<ns:message>", "<message>a</message><b>", "</message></b><c"] {
             assert!(!closes_message(end.as_bytes()), "{end}");
-        }
-    }
-
-    #[test]
-    fn names_tell_events_and_their_priorities() {
-        for (name, priority) in [
-            ("a.NSE", Some(None)),
-            ("a.nse.gz", Some(None)),
-            ("nseC4.tmp", Some(None)),
-            ("NSE-FFD-0000000A-00000001.tmp", Some(Some(2))),
-            ("012NSE00c4.TMP", Some(Some(12))),
-            ("license.tmp", None),
-            ("nse.tmp", None),
-            ("a.nse.log", None),
-        ] {
-            assert_eq!(priority_in_name(name.as_ref()), priority, "{name}");
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::io::Read;
 
 use quick_xml::Reader;
-use quick_xml::events::Event;
+use quick_xml::errors::IllFormedError;
+use quick_xml::events::{BytesStart, Event};
 
 use crate::model::{limits, text};
 
@@ -13,6 +14,7 @@ pub struct Header {
     pub priority: Option<i32>,
 }
 
+/// Why an event cannot be read.
 #[derive(Debug, PartialEq)]
 pub enum Flaw {
     /// It is fine as far as it goes.
@@ -24,7 +26,12 @@ pub enum Flaw {
 pub fn parse(head: &[u8]) -> Result<Header, Flaw> {
     // Nearly every header is short, and decoding the body after it would take longer than parsing it.
     const USUAL: usize = 1024;
-    head.get(..USUAL).and_then(|start| parse_all(start).ok()).map_or_else(|| parse_all(head), Ok)
+    if let Some(start) = head.get(..USUAL)
+        && let Ok(header) = parse_all(start)
+    {
+        return Ok(header);
+    }
+    parse_all(head)
 }
 
 fn parse_all(head: &[u8]) -> Result<Header, Flaw> {
@@ -32,56 +39,70 @@ fn parse_all(head: &[u8]) -> Result<Header, Flaw> {
     text::decode(head).read_to_end(&mut bytes).map_err(|error| Flaw::Bad(error.to_string()))?;
     let xml = String::from_utf8_lossy(&bytes);
     match xml.trim_start().chars().next() {
-        None => return Err(Flaw::CutShort),
-        Some('<') => {}
-        Some(_) => {
-            return Err(Flaw::Bad("it is neither XML nor gzip; the vendor's own compression is not supported".into()));
-        }
+        None => Err(Flaw::CutShort),
+        Some('<') => parse_xml(&xml),
+        Some(_) => Err(Flaw::Bad("it is neither XML nor gzip; the vendor's own compression is not supported".into())),
     }
+}
 
-    let mut reader = Reader::from_str(&xml);
+fn parse_xml(xml: &str) -> Result<Header, Flaw> {
+    let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let (mut header, mut path) = (Header::default(), Vec::new());
-    let flaw = |error| match error {
-        quick_xml::Error::Syntax(_)
-        | quick_xml::Error::IllFormed(quick_xml::errors::IllFormedError::MissingEndTag(_)) => Flaw::CutShort,
-        error => Flaw::Bad(format!("its header is not XML: {error}")),
-    };
+    let mut header = Header::default();
+    // The names of the open elements, from the root inwards.
+    let mut open: Vec<String> = Vec::new();
     loop {
         let element = match reader.read_event().map_err(flaw)? {
             Event::Start(element) => element,
-            Event::End(_) if path.len() == 1 => return Err(Flaw::Bad("its <message> has no <body>".into())),
-            Event::Eof => return Err(Flaw::CutShort),
-            other => {
-                path.truncate(path.len() - usize::from(matches!(other, Event::End(_))));
+            Event::End(_) if open.len() == 1 => return Err(Flaw::Bad("its <message> has no <body>".into())),
+            Event::End(_) => {
+                open.pop();
                 continue;
             }
+            Event::Eof => return Err(Flaw::CutShort),
+            _ => continue,
         };
-        path.push(element.local_name().as_ref().to_ascii_lowercase());
-        match path.iter().take(4).map(String::as_str).collect::<Vec<_>>()[..] {
+        open.push(element.local_name().as_ref().to_ascii_lowercase());
+        match open.as_slice() {
             [root] if root != "message" => return Err(Flaw::Bad(format!("it is a <{root}>, not a <message>"))),
-            [_, "body"] => return Ok(header),
-            [_, "from", "resource"] => {
-                let guid =
-                    element.attributes().flatten().find(|attribute| attribute.key.0.eq_ignore_ascii_case("guid"));
-                let guid = guid.map(|guid| guid.value.trim().trim_matches(['{', '}']).to_ascii_lowercase());
-                header.source = header.source.or(guid.filter(|guid| !guid.is_empty()));
+            [_, name] if name == "body" => return Ok(header),
+            [_, name] if name == "priority" => {
+                // This reads the end tag too.
+                let text = reader.read_text(element.name()).map_err(flaw)?;
+                open.pop();
+                header.priority = priority(text.trim())?;
             }
-            [_, "priority"] => {
-                header.priority = priority(reader.read_text(element.name()).map_err(flaw)?.trim())?;
-                path.pop();
+            [_, parent, name] if parent == "from" && name == "resource" && header.source.is_none() => {
+                header.source = guid(&element);
             }
             _ => {}
         }
     }
 }
 
+fn flaw(error: quick_xml::Error) -> Flaw {
+    match error {
+        quick_xml::Error::Syntax(_) | quick_xml::Error::IllFormed(IllFormedError::MissingEndTag(_)) => Flaw::CutShort,
+        error => Flaw::Bad(format!("its header is not XML: {error}")),
+    }
+}
+
+/// The `guid` attribute in lower case, without its braces.
+fn guid(element: &BytesStart<'_>) -> Option<String> {
+    let attribute = element.attributes().flatten().find(|attribute| attribute.key.0.eq_ignore_ascii_case("guid"))?;
+    let guid = attribute.value.trim().trim_matches(['{', '}']);
+    if guid.is_empty() { None } else { Some(guid.to_ascii_lowercase()) }
+}
+
 fn priority(text: &str) -> Result<Option<i32>, Flaw> {
-    let number = text.parse().ok().filter(|&number| limits::check_priority(number).is_ok());
-    let unfit =
-        || Flaw::Bad(format!("its <priority> is '{:.40}', not a whole number within ±{}", text, limits::PRIORITY));
-    if text.is_empty() { Ok(None) } else { number.map(Some).ok_or_else(unfit) }
+    if text.is_empty() {
+        return Ok(None);
+    }
+    match text.parse() {
+        Ok(number) if limits::check_priority(number).is_ok() => Ok(Some(number)),
+        _ => Err(Flaw::Bad(format!("its <priority> is '{text:.40}', not a whole number within ±{}", limits::PRIORITY))),
+    }
 }
 
 #[cfg(test)]

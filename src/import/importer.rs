@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Format, MigrateOptions};
+use super::options::{Format, MigrateOptions};
 use crate::model::{Error, Event, JobSpec, Origin, Parent, Result, Size};
 use crate::process::crash_point;
 use crate::queue::{Arrival, Import, Queue, Room};
@@ -15,11 +15,11 @@ use crate::queue::{Arrival, Import, Queue, Room};
 #[derive(Debug, Serialize)]
 pub struct Migration {
     pub format: Format,
-    /// By what each became.
+    /// How many items became jobs, by the kind of job.
     pub imported: BTreeMap<&'static str, u64>,
-    /// What was rightly left out, by the reason.
+    /// How many items were rightly left out, by the reason.
     pub skipped: BTreeMap<&'static str, u64>,
-    /// What should have come in and could not, or could not be removed.
+    /// The items that could not be imported, or could not be removed afterwards.
     pub problems: Vec<Problem>,
     pub removed: u64,
     pub warnings: Vec<String>,
@@ -44,19 +44,33 @@ pub struct Item {
     pub files: Vec<PathBuf>,
 }
 
+impl Item {
+    /// What it becomes, in the words of the report.
+    fn kind(&self) -> &'static str {
+        match self.arrival {
+            Arrival::Pending if self.spec.not_before.is_some() => "pending, delayed",
+            Arrival::Pending if !self.spec.after.is_empty() => "dependent on another job",
+            Arrival::Pending => "pending",
+            Arrival::Held(_) => "paused until `padq resume ID`",
+            Arrival::Failed(_) => "failed, ready for `padq replay-failed`",
+        }
+    }
+}
+
 pub struct Importer<'a> {
     pub queue: &'a Queue,
     pub options: &'a MigrateOptions,
     pub report: Migration,
     progress: &'a mut dyn FnMut(usize, usize),
     chunk: Import<'a>,
-    /// What the chunk's jobs become, and the files that it lets go.
+    /// The kind of each job in the chunk. They are counted once it is committed.
     kinds: Vec<&'static str>,
+    /// The files that may be removed once the chunk is committed.
     originals: Vec<PathBuf>,
     /// The bytes that count against the size cap, the chunk's included.
-    used: u64,
+    used_bytes: u64,
     /// Sources with an event that was left for a later import. Their later ones must not come in first.
-    waiting: HashSet<String>,
+    blocked_sources: HashSet<String>,
 }
 
 /// Each chunk costs a sync of the file system and a commit, and keeps other writers out for a moment.
@@ -68,19 +82,25 @@ impl<'a> Importer<'a> {
         options: &'a MigrateOptions,
         progress: &'a mut dyn FnMut(usize, usize),
     ) -> Result<Self> {
-        let (imported, skipped, problems, warnings, kinds, originals) = Default::default();
-        let report =
-            Migration { format: options.format, imported, skipped, problems, removed: 0, warnings, stopped: None };
+        let report = Migration {
+            format: options.format,
+            imported: BTreeMap::new(),
+            skipped: BTreeMap::new(),
+            problems: Vec::new(),
+            removed: 0,
+            warnings: Vec::new(),
+            stopped: None,
+        };
         Ok(Self {
             queue,
             options,
             report,
             progress,
             chunk: queue.import()?,
-            kinds,
-            originals,
-            used: queue.payload_bytes()?,
-            waiting: HashSet::new(),
+            kinds: Vec::new(),
+            originals: Vec::new(),
+            used_bytes: queue.payload_bytes()?,
+            blocked_sources: HashSet::new(),
         })
     }
 
@@ -98,66 +118,76 @@ impl<'a> Importer<'a> {
 
     /// Reports an item that may yet come in, and keeps its place in its source.
     pub fn leave(&mut self, item: Item, reason: &str) {
-        self.problem(item.name, format_args!("{reason}; mend or remove it, and import again"));
-        // One that has failed already is ahead of nothing.
+        self.problem(&item.name, format_args!("{reason}; mend or remove it, and import again"));
+        // An item that has already failed holds up no later one.
         if item.arrival == Arrival::Pending {
-            self.waiting.extend(item.spec.source);
+            self.block_source_of(&item);
         }
     }
 
-    /// Commits the chunk if it is full. Entries of it that [`Self::add`] returned are void afterwards.
-    pub fn make_way(&mut self) -> Result<()> {
-        if self.chunk.len() >= CHUNK { self.commit() } else { Ok(()) }
+    fn block_source_of(&mut self, item: &Item) {
+        if let Some(source) = &item.spec.source {
+            self.blocked_sources.insert(source.clone());
+        }
+    }
+
+    /// After a commit, the entries that [`Self::add`] has returned are no longer valid.
+    pub fn commit_if_full(&mut self) -> Result<()> {
+        if self.chunk.len() >= CHUNK {
+            self.commit()?;
+        }
+        Ok(())
     }
 
     /// Returns how a later item of this chunk can depend on it, or `None` if it is not in the chunk.
     pub fn add(&mut self, item: Item) -> Result<Option<Parent>> {
-        let Item { name, origin, mut spec, payload_size, arrival, files } = item;
-        if self.queue.imported(origin)?.is_some() {
+        if self.queue.imported(item.origin)?.is_some() {
             self.skip("imported before");
-            self.originals.extend(files);
+            self.originals.extend(item.files);
             return Ok(None);
         }
-        if spec.source.as_ref().is_some_and(|source| self.waiting.contains(source)) {
+        if item.spec.source.as_ref().is_some_and(|source| self.blocked_sources.contains(source)) {
             self.skip("left behind a problem of its source, to keep the order");
             return Ok(None);
         }
-        if self.queue.room_for(payload_size, self.used).1 == Room::Later {
+        if self.queue.room_for(item.payload_size, self.used_bytes).1 == Room::Later {
+            // A commit reads the size afresh, and a drain may have made room since the last one.
             self.commit()?;
         }
-        let filed = match self.queue.room_for(payload_size, self.used) {
-            (filed, Room::Now) => filed,
-            (_, Room::Later) => {
-                return Err(Error::Busy(format!(
-                    "max_queue_size leaves no room for {name}; drain the queue, then import again"
-                )));
+        let (counted_bytes, room) = self.queue.room_for(item.payload_size, self.used_bytes);
+        match room {
+            Room::Now => self.push(item, counted_bytes),
+            Room::Later => Err(Error::Busy(format!(
+                "max_queue_size leaves no room for {}; drain the queue, then import again",
+                item.name
+            ))),
+            Room::Never(cap) => {
+                self.block_source_of(&item);
+                let size = Size(item.payload_size);
+                self.problem(item.name, format_args!("it has {size}, more than max_queue_size ({cap})"));
+                Ok(None)
             }
-            (_, Room::Never(cap)) => {
-                self.waiting.extend(spec.source);
-                self.problem(name, format_args!("it has {}, more than max_queue_size ({cap})", Size(payload_size)));
-                return Ok(None);
-            }
-        };
-        let kind = match arrival {
-            Arrival::Pending if spec.not_before.is_some() => "pending, delayed",
-            Arrival::Pending if !spec.after.is_empty() => "dependent on another job",
-            Arrival::Pending => "pending",
-            Arrival::Held(_) => "paused until `padq resume ID`",
-            Arrival::Failed(_) => "failed, ready for `padq replay-failed`",
-        };
-        let counts = !(self.options.dry_run && matches!(arrival, Arrival::Failed(_)));
-        if self.options.dry_run {
-            spec.payload = None;
         }
-        match self.chunk.push(spec, origin, arrival) {
+    }
+
+    fn push(&mut self, mut item: Item, mut counted_bytes: u64) -> Result<Option<Parent>> {
+        let kind = item.kind();
+        if self.options.dry_run {
+            item.spec.payload = None;
+            // A failed job's payload stops counting at the commit, which a dry run never makes.
+            if matches!(item.arrival, Arrival::Failed(_)) {
+                counted_bytes = 0;
+            }
+        }
+        match self.chunk.push(item.spec, item.origin, item.arrival) {
             Ok(entry) => {
-                self.used += if counts { filed } else { 0 };
+                self.used_bytes += counted_bytes;
                 self.kinds.push(kind);
-                self.originals.extend(files);
+                self.originals.extend(item.files);
                 Ok(Some(entry))
             }
             Err(Error::Invalid(reason)) => {
-                self.problem(name, reason);
+                self.problem(item.name, reason);
                 Ok(None)
             }
             Err(error) => Err(error),
@@ -166,39 +196,48 @@ impl<'a> Importer<'a> {
 
     /// The job that an item of an earlier chunk or run became, unless it has been pruned.
     pub fn earlier(&self, origin: Origin) -> Result<Option<Parent>> {
-        Ok(self.queue.imported(origin)?.and_then(|(id, state)| state.map(|_| Parent::Job(id))))
+        match self.queue.imported(origin)? {
+            Some((id, Some(_state))) => Ok(Some(Parent::Job(id))),
+            _ => Ok(None),
+        }
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        let (kinds, originals) = (std::mem::take(&mut self.kinds), std::mem::take(&mut self.originals));
+        let kinds = std::mem::take(&mut self.kinds);
+        let originals = std::mem::take(&mut self.originals);
         let chunk = std::mem::replace(&mut self.chunk, self.queue.import()?);
         if !self.options.dry_run {
             chunk.commit()?;
-            self.used = self.queue.payload_bytes()?;
+            self.used_bytes = self.queue.payload_bytes()?;
         }
-        kinds.into_iter().for_each(|kind| *self.report.imported.entry(kind).or_default() += 1);
+        for kind in kinds {
+            *self.report.imported.entry(kind).or_default() += 1;
+        }
         for event in self.queue.take_events() {
             if let Event::Warning { message } = event {
                 self.report.warnings.push(message);
             }
         }
-        originals.iter().for_each(|file| self.remove(file));
+        for file in &originals {
+            self.remove(file);
+        }
         Ok(())
     }
 
-    /// Deletes an original, if that was asked for. Its job is on disk.
+    /// Deletes an original, if that was asked for. Its job must be on disk by now.
     pub fn remove(&mut self, file: &Path) {
         if !self.options.remove {
             return;
         }
-        match if self.options.dry_run { Ok(()) } else { fs::remove_file(file) } {
+        let removed = if self.options.dry_run { Ok(()) } else { fs::remove_file(file) };
+        match removed {
             Ok(()) => self.report.removed += 1,
             Err(error) => self.problem(file.display(), format_args!("it was imported, but cannot be removed: {error}")),
         }
         crash_point("import: original removed");
     }
 
-    /// A full queue or disk ends an import early, with all before that point in and in order.
+    /// Commits the last chunk. A full queue or disk is not an error: what came before it has been imported, in order.
     pub fn finish(mut self, read: Result<()>) -> Result<Migration> {
         match read.and_then(|()| self.commit()) {
             Err(Error::Busy(reason)) => self.report.stopped = Some(reason),

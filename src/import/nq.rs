@@ -1,7 +1,7 @@
 //! The queue folder of nq: a file for each job, which starts with its command and goes on with its output.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -11,38 +11,39 @@ use super::unpack;
 use crate::model::{IoContext, JobSpec, Origin, Result, limits, text};
 use crate::queue::Arrival;
 
-/// The milliseconds and the pid in a name like `,1a2d6e8d5fa.14769`.
-fn place(name: &OsStr) -> Option<(u64, u64)> {
+/// A job's position in its queue: the milliseconds and the pid in a name like `,1a2d6e8d5fa.14769`.
+fn position(name: &OsStr) -> Option<(u64, u64)> {
     let (millis, pid) = name.to_str()?.strip_prefix(',')?.split_once('.')?;
     Some((u64::from_str_radix(millis, 16).ok()?, pid.parse().ok()?))
 }
 
 pub fn is_job_name(name: &OsStr) -> bool {
-    place(name).is_some()
+    position(name).is_some()
 }
 
+/// `path` is nq's folder, or one job in it.
 pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
-    let (folder, files): (_, Vec<PathBuf>) = match path.parent().filter(|_| !path.is_dir()) {
-        Some(folder) => (folder, vec![path.into()]),
-        None => (
-            path,
-            fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()).on_input(path)?,
-        ),
+    let (folder, files) = match path.parent() {
+        Some(folder) if !path.is_dir() => (folder, vec![path.into()]),
+        _ => (path, list(path).on_input(path)?),
     };
     let mut jobs = Vec::new();
     for file in files {
-        match file.file_name().and_then(place) {
-            Some(place) => jobs.push((place, file)),
+        match file.file_name().and_then(position) {
+            Some(position) => jobs.push((position, file)),
             None => importer.skip("not named like an nq job"),
         }
     }
     jobs.sort_unstable();
     let source = format!("nq:{}", folder.display());
     for (done, (_, file)) in jobs.iter().enumerate() {
-        importer.make_way()?;
+        importer.commit_if_full()?;
         match read(file, &source) {
-            Ok(Ok(item)) => drop(importer.add(item)?),
-            Ok(Err(reason)) => importer.skip(reason),
+            Ok(Found::Job(item)) => {
+                importer.add(*item)?;
+            }
+            Ok(Found::Locked) => importer.skip("still locked, so nq will run it"),
+            Ok(Found::Succeeded) => importer.skip("succeeded already"),
             Err(error) => importer.problem(file.display(), error),
         }
         importer.advance(done + 1, jobs.len());
@@ -50,45 +51,82 @@ pub fn import(path: &Path, importer: &mut Importer<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The job, or why it is rightly left out.
-fn read(path: &Path, source: &str) -> io::Result<Result<Item, &'static str>> {
+fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// What a job's file turns out to hold.
+enum Found {
+    Job(Box<Item>),
+    /// A live nq has it.
+    Locked,
+    Succeeded,
+}
+
+fn read(path: &Path, source: &str) -> io::Result<Found> {
     let file = unpack::open(path)?;
     match file.try_lock_shared() {
-        Err(TryLockError::WouldBlock) => return Ok(Err("still locked, so nq will run it")),
-        locked => locked?,
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => return Ok(Found::Locked),
+        Err(TryLockError::Error(error)) => return Err(error),
     }
     let mut head = Vec::new();
     text::decode(&file).take(limits::EXEC as u64).read_to_end(&mut head)?;
     let not_nq = || io::Error::other("it does not start with a whole `exec nq …` command");
     let (words, length) = split(&head).ok_or_else(not_nq)?;
-    let command = words.get(2..).filter(|_| words[0] == "exec").ok_or_else(not_nq)?;
-    let flags = command.iter().take_while(|word| word.as_bytes().starts_with(b"-")).count();
+    let command = command_in(&words).ok_or_else(not_nq)?;
 
-    // Starting appends a blank line, and ending a last one of its own.
+    // nq appends a blank line as it starts a job.
     let has_started = head.len() > length + 1;
-    let mut tail = unpack::tail(&file, file.metadata()?.len(), 128)?;
-    // Without its zero bytes, ASCII in UTF-16 reads as itself.
-    tail.retain(|byte| *byte != 0);
-    let last = String::from_utf8_lossy(tail.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default());
-    let ending = last.strip_prefix('[').and_then(|last| last.strip_suffix(".]"));
-    let arrival = match ending
-        .filter(|ending| ending.starts_with("exited with status ") || ending.starts_with("killed by signal "))
-    {
-        _ if !has_started => Arrival::Pending,
-        Some("exited with status 0") => return Ok(Err("succeeded already")),
-        Some(ending) => Arrival::Failed(format!("in nq: {ending}")),
-        None => Arrival::Failed("in nq: it started, and its end was never recorded".into()),
+    let arrival = if has_started {
+        match recorded_ending(&file)?.as_deref() {
+            Some("exited with status 0") => return Ok(Found::Succeeded),
+            Some(ending) => Arrival::Failed(format!("in nq: {ending}")),
+            None => Arrival::Failed("in nq: it started, and its end was never recorded".into()),
+        }
+    } else {
+        Arrival::Pending
     };
-    let mut spec = JobSpec::command(&command[flags..]);
+    let mut spec = JobSpec::command(command);
     spec.source = Some(source.into());
     let origin = Origin::of(&[b"nq", path.file_name().unwrap_or_default().as_bytes(), &head[..length]]);
-    Ok(Ok(Item { name: path.display().to_string(), origin, spec, payload_size: 0, arrival, files: vec![path.into()] }))
+    let item =
+        Item { name: path.display().to_string(), origin, spec, payload_size: 0, arrival, files: vec![path.into()] };
+    Ok(Found::Job(Box::new(item)))
+}
+
+/// The job's command in `exec nq FLAGS COMMAND`.
+fn command_in(words: &[OsString]) -> Option<&[OsString]> {
+    let [exec, _nq, arguments @ ..] = words else { return None };
+    if exec != "exec" {
+        return None;
+    }
+    let flags = arguments.iter().take_while(|word| word.as_bytes().starts_with(b"-")).count();
+    Some(&arguments[flags..])
+}
+
+/// The text of the last line that nq writes when a job ends, such as `[exited with status 1.]`.
+fn recorded_ending(file: &File) -> io::Result<Option<String>> {
+    let mut tail = unpack::tail(file, file.metadata()?.len(), 128)?;
+    // Without its zero bytes, ASCII in UTF-16 reads as itself.
+    tail.retain(|byte| *byte != 0);
+    let tail = String::from_utf8_lossy(tail.trim_ascii_end());
+    let last_line = tail.rsplit('\n').next().unwrap_or_default();
+    if let Some(rest) = last_line.strip_prefix('[')
+        && let Some(ending) = rest.strip_suffix(".]")
+        && (ending.starts_with("exited with status ") || ending.starts_with("killed by signal "))
+    {
+        return Ok(Some(ending.into()));
+    }
+    Ok(None)
 }
 
 /// The words of the first line, and its length. A shell would misread it: one space ends each word, so an empty
 /// one shows only as a doubled space, and `~` is not quoted.
 fn split(text: &[u8]) -> Option<(Vec<OsString>, usize)> {
-    let (mut words, mut word, mut is_quoted) = (Vec::new(), Vec::new(), false);
+    let mut words = Vec::new();
+    let mut word = Vec::new();
+    let mut is_quoted = false;
     let mut bytes = text.iter().copied().enumerate();
     let length = loop {
         match bytes.next() {

@@ -43,26 +43,16 @@ pub fn import(given: &Path, importer: &mut Importer<'_>) -> Result<()> {
     let path = state_file(given);
     let content = read(&path)?;
     let state = parse(&path, &content)?;
-    let mut tasks = BTreeMap::new();
-    for (&id, task) in &state.tasks {
-        match json::parse_object::<Task<'_>>(task.get()) {
-            Ok(task) => drop(tasks.insert(id, task)),
-            Err(cause) => importer.problem(format_args!("task {id}"), cause),
-        }
-    }
+    let tasks = parse_tasks(&state, importer);
     if !importer.options.dry_run {
-        let limits = state
-            .groups
-            .iter()
-            .filter_map(|(name, group)| Some((padlock(name), NonZeroU32::new(group.parallel_tasks)?)));
-        importer.queue.suggest_capacities(&limits.collect())?;
+        importer.queue.suggest_capacities(&capacities(&state.groups))?;
     }
 
-    // All in one chunk, so that a task can name any earlier one. A state file is small enough for that.
-    let mut reading =
-        Reading { tasks: &tasks, groups: &state.groups, parents: HashMap::new(), umask: current_environment().umask };
+    // All tasks go in one chunk, so that each can name any earlier one. A state file is small enough for that.
+    let mut converter =
+        Converter { tasks: &tasks, groups: &state.groups, parents: HashMap::new(), umask: current_environment().umask };
     for (done, id) in in_dependency_order(&tasks).into_iter().enumerate() {
-        reading.add(id, importer)?;
+        converter.add(id, importer)?;
         importer.advance(done + 1, tasks.len());
     }
     importer.commit()?;
@@ -104,6 +94,31 @@ fn parse<'a>(path: &Path, content: &'a str) -> Result<State<'a>> {
     Ok(state)
 }
 
+/// A task that cannot be parsed is reported, and does not stop the rest.
+fn parse_tasks<'a>(state: &State<'a>, importer: &mut Importer<'_>) -> BTreeMap<u64, Task<'a>> {
+    let mut tasks = BTreeMap::new();
+    for (&id, json) in &state.tasks {
+        match json::parse_object(json.get()) {
+            Ok(task) => {
+                tasks.insert(id, task);
+            }
+            Err(cause) => importer.problem(format_args!("task {id}"), cause),
+        }
+    }
+    tasks
+}
+
+/// The capacity of the padlock of each group that has a limit.
+fn capacities(groups: &BTreeMap<String, Group>) -> BTreeMap<String, NonZeroU32> {
+    let mut capacities = BTreeMap::new();
+    for (name, group) in groups {
+        if let Some(limit) = NonZeroU32::new(group.parallel_tasks) {
+            capacities.insert(padlock(name), limit);
+        }
+    }
+    capacities
+}
+
 fn not_a_state(path: &Path, cause: &str) -> Error {
     Error::Invalid(format!("{} is not the state.json of pueue 2, 3 or 4: {cause}", path.display()))
 }
@@ -112,9 +127,11 @@ fn too_large(path: &Path, limit: &str) -> Error {
     Error::Invalid(format!("{} has more than {limit}; run `pueue clean` first", path.display()))
 }
 
-/// By id, except that a task follows its dependencies: `pueue switch` can give it a lower id than theirs.
+/// Orders the tasks by id, except that a task follows its dependencies: `pueue switch` can give it a lower id than theirs.
 fn in_dependency_order(tasks: &BTreeMap<u64, Task<'_>>) -> Vec<u64> {
-    let (mut order, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut order = Vec::new();
+    let mut seen = BTreeSet::new();
+    // A task is popped twice: first to push its dependencies, and again when those are in the order.
     let mut stack: Vec<(u64, bool)> = tasks.keys().rev().map(|&id| (id, false)).collect();
     while let Some((id, is_expanded)) = stack.pop() {
         if is_expanded {
@@ -129,7 +146,8 @@ fn in_dependency_order(tasks: &BTreeMap<u64, Task<'_>>) -> Vec<u64> {
     order
 }
 
-struct Reading<'a> {
+/// Turns tasks into jobs, one after another.
+struct Converter<'a> {
     tasks: &'a BTreeMap<u64, Task<'a>>,
     groups: &'a BTreeMap<String, Group>,
     /// What the tasks so far have become.
@@ -137,7 +155,7 @@ struct Reading<'a> {
     umask: Option<u32>,
 }
 
-impl Reading<'_> {
+impl Converter<'_> {
     fn add(&mut self, id: u64, importer: &mut Importer<'_>) -> Result<()> {
         let task = &self.tasks[&id];
         if task.has_succeeded() {
@@ -176,38 +194,61 @@ impl Reading<'_> {
             spec.locks.push(padlock(&task.group));
         }
 
-        let mut unknown = None;
-        for parent in task.dependencies.iter().filter(|parent| !self.tasks.get(parent).is_some_and(Task::has_succeeded))
-        {
-            match self.parents.get(parent) {
-                Some(&parent) => spec.after.push(parent),
-                None => unknown = Some(parent),
+        for dependency in self.unmet_dependencies(task) {
+            if let Some(&parent) = self.parents.get(dependency) {
+                spec.after.push(parent);
             }
         }
-        let held = |why: &str| Arrival::Held(format!("in pueue {why}"));
-        let failed = |why: &str| Arrival::Failed(format!("in pueue {why}"));
         if let Status::Stashed { enqueue_at: Some(at) } = &task.status {
             spec.not_before = Some(Time::parse(at, Time::now())?);
         }
-        let arrival = match &task.status {
-            Status::Done(Ending::Failed(code)) => failed(&format!("it ended with exit code {code}")),
-            Status::Done(Ending::FailedToSpawn(why)) => failed(&format!("it could not start: {why}")),
-            Status::Done(Ending::Killed) => failed("it was killed"),
-            Status::Done(Ending::Errored) => failed("it ended with an error of the daemon"),
-            // With a parent that has failed it is cancelled, and returns when that is replayed.
-            Status::Done(_) if !task.dependencies.iter().any(|parent| self.has_failed(parent)) => {
-                failed("a dependency failed")
-            }
-            Status::Running | Status::Paused => held("it had started, and it may still be running"),
-            Status::Stashed { enqueue_at: None } => held("it was stashed"),
-            Status::Locked => held("it was being edited"),
-            _ if let Some(parent) = unknown => held(&format!("it waited for task {parent}, which was not imported")),
-            _ if group.is_some_and(|group| group.status != "Running") => held("its group was paused"),
-            _ => Arrival::Pending,
+        let arrival = if let Some(why) = self.why_failed(task) {
+            Arrival::Failed(format!("in pueue {why}"))
+        } else if let Some(why) = self.why_held(task) {
+            Arrival::Held(format!("in pueue {why}"))
+        } else {
+            Arrival::Pending
         };
         Ok(Item { name: format!("task {id}"), origin, spec, payload_size: 0, arrival, files: Vec::new() })
     }
 
+    fn unmet_dependencies<'t>(&self, task: &'t Task<'_>) -> impl Iterator<Item = &'t u64> {
+        task.dependencies.iter().filter(|id| !self.tasks.get(id).is_some_and(Task::has_succeeded))
+    }
+
+    /// Why the task arrives as a failed job, if it does.
+    fn why_failed(&self, task: &Task<'_>) -> Option<String> {
+        let Status::Done(ending) = &task.status else { return None };
+        match ending {
+            Ending::Success => None,
+            Ending::Failed(code) => Some(format!("it ended with exit code {code}")),
+            Ending::FailedToSpawn(why) => Some(format!("it could not start: {why}")),
+            Ending::Killed => Some("it was killed".into()),
+            Ending::Errored => Some("it ended with an error of the daemon".into()),
+            // If its failed parent was imported, the queue cancels it, and brings it back when that is replayed.
+            Ending::DependencyFailed if task.dependencies.iter().any(|parent| self.has_failed(parent)) => None,
+            Ending::DependencyFailed => Some("a dependency failed".into()),
+        }
+    }
+
+    /// Why the task arrives paused, if it does.
+    fn why_held(&self, task: &Task<'_>) -> Option<String> {
+        match task.status {
+            Status::Running | Status::Paused => return Some("it had started, and it may still be running".into()),
+            Status::Stashed { enqueue_at: None } => return Some("it was stashed".into()),
+            Status::Locked => return Some("it was being edited".into()),
+            _ => {}
+        }
+        if let Some(parent) = self.unmet_dependencies(task).filter(|id| !self.parents.contains_key(id)).last() {
+            return Some(format!("it waited for task {parent}, which was not imported"));
+        }
+        if self.groups.get(&task.group).is_some_and(|group| group.status != "Running") {
+            return Some("its group was paused".into());
+        }
+        None
+    }
+
+    /// Whether this task has been imported, and had ended without success.
     fn has_failed(&self, id: &u64) -> bool {
         self.parents.contains_key(id) && matches!(self.tasks[id].status, Status::Done(_))
     }

@@ -27,5 +27,6 @@ pub fn content(mut file: File) -> io::Result<Box<dyn Read + Send>> {
 /// At most the last `most` bytes of a file of this size.
 pub fn tail(file: &File, size: u64, most: u64) -> io::Result<Vec<u8>> {
     let mut tail = vec![0; size.min(most) as usize];
-    file.read_exact_at(&mut tail, size.saturating_sub(most)).map(|()| tail)
+    file.read_exact_at(&mut tail, size.saturating_sub(most))?;
+    Ok(tail)
 }

@@ -1,55 +1,63 @@
 //! What becomes of each file in the inbox: it is taken, left for later, or moved aside.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::removal::Taken;
+use super::unreadable;
 use crate::dispatch::Fed;
 use crate::import::event::{self, Event};
 use crate::import::header::Flaw;
+use crate::import::unpack;
 use crate::model::{Delivery, Error, Origin, Result, Size, Span, Time};
 use crate::process::is_being_written;
 use crate::queue::{Import, Queue, Room};
 
 /// Where the kernel will not say whether a file is being written, it must have been left alone for this long.
 const QUIET: Span = Span::seconds(1);
-/// How long a file that is cut short may be left alone before it is given up on: if nobody has it open, and if that is unknown.
-const ABANDONED: [Span; 2] = [Span::seconds(10), Span::seconds(300)];
+/// A file that is cut short, and that nobody has open, is given up on after this long.
+const ABANDONED_IF_CLOSED: Span = Span::seconds(10);
+/// The same, where the kernel will not say whether somebody has it open.
+const ABANDONED_IF_UNKNOWN: Span = Span::seconds(300);
 /// After this many files without room, the queue is taken to be full and the rest is not read.
-const MOST_CROWDED_OUT: usize = 50;
+const MOST_WITHOUT_ROOM: usize = 50;
 
 /// What one pass through the listed files has found.
 #[derive(Default)]
 pub struct Pass {
     /// Sources of which an earlier file was left, so that later ones must not overtake it.
-    waiting: HashSet<String>,
+    blocked_sources: HashSet<String>,
     origins: HashSet<Origin>,
-    crowded_out: usize,
+    /// How many files the size cap has kept out.
+    without_room: usize,
     has_taken: bool,
+    /// Whether a file was too new to tell if it is still being written.
     is_settling: bool,
 }
 
 impl Pass {
-    pub fn is_hopeless(&self) -> bool {
-        self.crowded_out >= MOST_CROWDED_OUT
+    pub fn is_queue_full(&self) -> bool {
+        self.without_room >= MOST_WITHOUT_ROOM
     }
 
     pub fn result(&self) -> Fed {
-        match self {
-            Self { has_taken: true, .. } => Fed::More(Duration::ZERO),
-            Self { is_settling: true, .. } => Fed::More(QUIET.duration() / 4),
-            Self { crowded_out: 1.., .. } => {
-                Fed::Blocked("max_queue_size leaves no room for files in the inbox".into())
-            }
-            _ => Fed::Nothing,
+        if self.has_taken {
+            Fed::More(Duration::ZERO)
+        } else if self.is_settling {
+            Fed::More(QUIET.duration() / 4)
+        } else if self.without_room > 0 {
+            Fed::Blocked("max_queue_size leaves no room for files in the inbox".into())
+        } else {
+            Fed::Nothing
         }
     }
 }
 
+/// Takes some files in one commit.
 pub struct Intake<'a> {
     queue: &'a Queue,
     pass: &'a mut Pass,
@@ -57,8 +65,10 @@ pub struct Intake<'a> {
     import: Import<'a>,
     /// The files of the entries in `import`.
     pushed: Vec<Taken>,
+    /// The files that are jobs already.
     taken_before: Vec<Taken>,
-    used: u64,
+    /// The bytes that count against the size cap, those in `import` included.
+    used_bytes: u64,
 }
 
 impl<'a> Intake<'a> {
@@ -70,42 +80,52 @@ impl<'a> Intake<'a> {
             import: queue.import()?,
             pushed: Vec::new(),
             taken_before: Vec::new(),
-            used: queue.payload_bytes()?,
+            used_bytes: queue.payload_bytes()?,
         })
     }
 
     pub fn consider(&mut self, path: PathBuf) -> Result<()> {
-        let (file, is_written, metadata) =
-            match event::open(&path).and_then(|file| Ok((is_being_written(&file), file.metadata()?, file))) {
-                _ if self.pass.is_hopeless() => return Ok(()),
-                Ok((is_written, metadata, file)) => (file, is_written, metadata),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                    return self.move_aside(&path, &error.to_string());
-                }
-                Err(error) => return Err(Error::Busy(format!("cannot read {}: {error}", path.display()))),
-            };
-        let changed = Time(0) + Span::seconds(metadata.mtime().min(metadata.ctime()).clamp(0, 1 << 40) + 1);
-        let age = self.queue.now() - changed;
+        if self.pass.is_queue_full() {
+            return Ok(());
+        }
+        let Opened { file, metadata, is_written } = match Opened::new(&path) {
+            Ok(opened) => opened,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                self.move_aside(&path, &error.to_string());
+                return Ok(());
+            }
+            Err(error) => return Err(Error::Busy(format!("cannot read {}: {error}", path.display()))),
+        };
+        let age = self.queue.now() - last_change(&metadata);
         let is_settling = is_written.is_none() && age < QUIET;
-        let is_abandoned = age >= ABANDONED[usize::from(is_written.is_none())];
         self.pass.is_settling |= is_settling;
+        let may_grow = is_settling || is_written == Some(true);
+        let abandoned_after = if is_written.is_none() { ABANDONED_IF_UNKNOWN } else { ABANDONED_IF_CLOSED };
 
         // The name goes into the file's origin, which must stay the same in a backup and after the queue is moved.
         let name = path.strip_prefix(self.queue.files().root()).unwrap_or(&path);
         // What is over the size cap waits for a larger one, so only the fixed limit on unpacking applies.
         match event::read(name, file, &metadata, &self.queue.settings().inbox.subject, Size(0)) {
-            read if is_settling || is_written == Some(true) => self.leave(read.ok()),
+            Ok(event) if may_grow => self.leave(event),
+            Err(_) if may_grow => {}
+            Ok(event) if event.is_complete => self.take(path, metadata, event)?,
             Err(Flaw::Bad(reason)) => self.move_aside(&path, &reason),
-            Ok(event) if event.is_complete => self.take(path, metadata, event),
-            _ if is_abandoned => self.move_aside(&path, "it is empty or cut short, and nobody has written to it since"),
-            read => self.leave(read.ok()),
+            // What remains is cut short, in its body or in its header.
+            _ if age >= abandoned_after => {
+                self.move_aside(&path, "it is empty or cut short, and nobody has written to it since");
+            }
+            Ok(event) => self.leave(event),
+            Err(Flaw::CutShort) => {}
         }
+        Ok(())
     }
 
-    fn leave(&mut self, event: Option<Event>) -> Result<()> {
-        self.pass.waiting.extend(event.and_then(|event| event.spec.source));
-        Ok(())
+    /// Leaves an event for a later pass, and with it the later events of its source.
+    fn leave(&mut self, event: Event) {
+        if let Some(source) = event.spec.source {
+            self.pass.blocked_sources.insert(source);
+        }
     }
 
     fn take(&mut self, path: PathBuf, metadata: Metadata, event: Event) -> Result<()> {
@@ -118,26 +138,35 @@ impl<'a> Intake<'a> {
             self.taken_before.push(Taken { path, metadata, origin, earlier_job: Some(job) });
             return Ok(());
         }
-        if event.spec.source.as_ref().is_some_and(|source| self.pass.waiting.contains(source)) {
+        if event.spec.source.as_ref().is_some_and(|source| self.pass.blocked_sources.contains(source)) {
             return Ok(());
         }
-        let (filed, room) = self.queue.room_for(event.size, self.used);
-        if let Room::Never(cap) = room {
-            self.complaints
-                .push(format!("{} waits in the inbox: it is larger than max_queue_size ({cap})", path.display()));
-        }
+        let (counted_bytes, room) = self.queue.room_for(event.size, self.used_bytes);
         if room != Room::Now {
-            // Those that never fit must not keep the rest from being read.
-            self.pass.crowded_out = (self.pass.crowded_out + usize::from(room == Room::Later)).max(1);
-            return self.leave(Some(event));
+            self.note_lack_of_room(&path, room);
+            self.leave(event);
+            return Ok(());
         }
         match self.import.push_delivery(event.spec, origin, delivery) {
-            Err(Error::Invalid(reason)) => return self.move_aside(&path, &reason),
-            pushed => pushed?,
-        };
-        self.used += filed;
-        self.pushed.push(Taken { path, metadata, origin, earlier_job: None });
+            Ok(_) => {
+                self.used_bytes += counted_bytes;
+                self.pushed.push(Taken { path, metadata, origin, earlier_job: None });
+            }
+            Err(Error::Invalid(reason)) => self.move_aside(&path, &reason),
+            Err(error) => return Err(error),
+        }
         Ok(())
+    }
+
+    fn note_lack_of_room(&mut self, path: &Path, room: Room) {
+        if let Room::Never(cap) = room {
+            let complaint = format!("{} waits in the inbox: it is larger than max_queue_size ({cap})", path.display());
+            self.complaints.push(complaint);
+            // Files that never fit count as one, since they must not keep the rest from being read.
+            self.pass.without_room = self.pass.without_room.max(1);
+        } else {
+            self.pass.without_room += 1;
+        }
     }
 
     /// Stores the new jobs, and returns the files that may now be removed.
@@ -151,51 +180,35 @@ impl<'a> Intake<'a> {
         Ok(taken)
     }
 
-    fn move_aside(&mut self, path: &Path, reason: &str) -> Result<()> {
-        match move_aside(path, reason) {
+    fn move_aside(&mut self, path: &Path, reason: &str) {
+        match unreadable::move_aside(path, reason) {
             Ok(place) => self.queue.warn(format!("{} was moved to {}: {reason}", path.display(), place.display())),
             Err(error) => {
-                self.complaints.push(format!("{} cannot be taken ({reason}) or moved aside ({error})", path.display()))
+                self.complaints.push(format!("{} cannot be taken ({reason}) or moved aside ({error})", path.display()));
             }
         }
-        Ok(())
     }
 }
 
-/// Into `Bad/unreadable` beside it, under a name that is free, with the reason in a `.log`.
-fn move_aside(path: &Path, reason: &str) -> io::Result<PathBuf> {
-    let (parent, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default().to_string_lossy());
-    // What is made here belongs to whoever may use the folder, whatever the dispatcher's user and umask are.
-    let model = parent.metadata()?;
-    let conform = |made: &File, mode: u32| {
-        let _ = fchown(made, Some(model.uid()), Some(model.gid())).or_else(|_| fchown(made, None, Some(model.gid())));
-        made.set_permissions(Permissions::from_mode(model.mode() & mode))
-    };
-    let mut folder = parent.to_owned();
-    for part in ["Bad", "unreadable"] {
-        folder.push(part);
-        if fs::create_dir(&folder).is_ok() {
-            // The umask may have left it unreadable even to its owner.
-            let open = || File::options().read(true).custom_flags(libc::O_DIRECTORY | libc::O_NOFOLLOW).open(&folder);
-            conform(
-                &open().or_else(|_| fs::set_permissions(&folder, model.permissions()).and_then(|()| open()))?,
-                0o7777,
-            )?;
-        }
-        // Whoever may drop files here could plant a link, and have the dispatcher write elsewhere.
-        if !folder.symlink_metadata()?.is_dir() {
-            return Err(io::Error::other(format!("{} is not a folder", folder.display())));
-        }
+struct Opened {
+    file: File,
+    metadata: Metadata,
+    /// Whether somebody has it open for writing, or `None` if the kernel will not say.
+    is_written: Option<bool>,
+}
+
+impl Opened {
+    fn new(path: &Path) -> io::Result<Self> {
+        let file = unpack::open(path)?;
+        // This is asked first, so that the metadata of a file without a writer is final.
+        let is_written = is_being_written(&file);
+        let metadata = file.metadata()?;
+        Ok(Self { file, metadata, is_written })
     }
-    // Room for a number and for `.log` within the longest name that a file may have.
-    let name = &name[name.ceil_char_boundary(name.len().saturating_sub(230))..];
-    let mut names = (0..).map(|number| folder.join(if number == 0 { name.into() } else { format!("{number}-{name}") }));
-    let is_free = |place: &PathBuf| {
-        [place, &place.with_added_extension("log")].iter().all(|path| path.symlink_metadata().is_err())
-    };
-    let place = names.find(is_free).unwrap_or_default();
-    let mut log = File::options().write(true).create_new(true).mode(0o600).open(place.with_added_extension("log"))?;
-    conform(&log, 0o666)?;
-    writeln!(log, "{reason}")?;
-    fs::rename(path, &place).map(|()| place)
+}
+
+/// When a file was last changed, rounded up to a second. A writer can set any modification time, even a future one.
+fn last_change(metadata: &Metadata) -> Time {
+    let seconds = metadata.mtime().min(metadata.ctime()).clamp(0, 1 << 40);
+    Time(0) + Span::seconds(seconds + 1)
 }

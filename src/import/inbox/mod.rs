@@ -9,6 +9,7 @@
 mod folders;
 mod intake;
 mod removal;
+mod unreadable;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -34,27 +35,30 @@ pub struct Inbox {
     pass: Pass,
     /// Files whose jobs are on disk, and whose removal waits for a backup.
     taken: Vec<Taken>,
-    /// What has been reported, so that it is not again every second.
+    /// What has been reported, so that it is not repeated every second.
     reported: HashSet<String>,
 }
 
 impl Feed for Inbox {
     fn feed(&mut self, queue: &Queue) -> Result<Fed> {
         let mut complaints = Vec::new();
-        let fed = self.take_some(queue, &mut complaints).or_else(|error| {
-            // The files wait where they are. Jobs that finish meanwhile may be what makes room for them.
-            let (Error::Busy(reason) | Error::Invalid(reason)) = error else { return Err(error) };
-            self.files.clear();
-            complaints.push(reason.clone());
-            Ok(Fed::Blocked(reason))
-        });
+        let fed = match self.take_some(queue, &mut complaints) {
+            Err(Error::Busy(reason) | Error::Invalid(reason)) => {
+                // The files wait where they are. Jobs that finish meanwhile may be what makes room for them.
+                self.files.clear();
+                complaints.push(reason.clone());
+                Ok(Fed::Blocked(reason))
+            }
+            fed => fed,
+        };
         if self.is_between_passes() {
             queue.presence().give_up(Activity::Collecting);
         }
-        complaints
-            .into_iter()
-            .filter(|complaint| self.reported.insert(complaint.clone()))
-            .for_each(|complaint| queue.warn(complaint));
+        for complaint in complaints {
+            if self.reported.insert(complaint.clone()) {
+                queue.warn(complaint);
+            }
+        }
         fed
     }
 }
@@ -67,27 +71,31 @@ impl Inbox {
     fn take_some(&mut self, queue: &Queue, complaints: &mut Vec<String>) -> Result<Fed> {
         if self.is_between_passes() {
             let files = folders::list(queue, complaints);
-            // One at a time, or two would interleave the events of one source.
+            // Only one dispatcher collects at a time, since two would interleave the events of one source.
             if files.is_empty() || !queue.presence().take(Activity::Collecting) {
                 return Ok(Fed::Nothing);
             }
             // A link may have been made since the configuration was checked.
             queue.check_folders(&queue.settings())?;
-            (self.files, self.pass) = (files.into(), Pass::default());
+            self.files = files.into();
+            self.pass = Pass::default();
         }
         if queue.presence().others_do(Activity::BackingUp) {
             complaints.push("the files in the inbox wait until a backup has ended".into());
             return Ok(Fed::More(BACKUP_POLL));
         }
         let mut intake = Intake::new(queue, &mut self.pass, complaints)?;
-        self.files.drain(..self.files.len().min(TAKEN_AT_ONCE)).try_for_each(|file| intake.consider(file))?;
+        let count = self.files.len().min(TAKEN_AT_ONCE);
+        for file in self.files.drain(..count) {
+            intake.consider(file)?;
+        }
         self.taken.extend(intake.commit()?);
-        // Asked after the commit: a backup that begins any later has these jobs in its database.
+        // This is asked after the commit, since a backup that begins any later has these jobs in its database.
         if queue.presence().others_do(Activity::BackingUp) {
             return Ok(Fed::More(BACKUP_POLL));
         }
         removal::remove(queue, &std::mem::take(&mut self.taken), complaints)?;
-        if self.pass.is_hopeless() {
+        if self.pass.is_queue_full() {
             self.files.clear();
         }
         Ok(if self.files.is_empty() { self.pass.result() } else { Fed::More(Duration::ZERO) })

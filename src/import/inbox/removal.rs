@@ -29,14 +29,19 @@ pub fn remove(queue: &Queue, files: &[Taken], complaints: &mut Vec<String>) -> R
             Ok(()) => gone.push(file.origin),
             Err(error) => complaints.push(format!("{} was taken, but cannot be removed: {error}", file.path.display())),
         }
-        folders.extend(file.path.parent());
+        if let Some(folder) = file.path.parent() {
+            folders.insert(folder);
+        }
         crash_point("inbox: file removed");
     }
     // After a power cut a file could be back, so it is forgotten only once its removal is on disk.
-    if folders.into_iter().all(|folder| File::open(folder).and_then(|folder| folder.sync_all()).is_ok()) {
-        queue.forget_imports(&gone)?;
+    for folder in folders {
+        let synced = File::open(folder).and_then(|folder| folder.sync_all());
+        if synced.is_err() {
+            return Ok(());
+        }
     }
-    Ok(())
+    queue.forget_imports(&gone)
 }
 
 impl Taken {
