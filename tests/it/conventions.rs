@@ -91,3 +91,13 @@ fn every_subcommand_has_an_example_in_its_help() {
     command.build();
     check(&command);
 }
+
+#[test]
+fn a_command_with_shared_flags_keeps_its_own_description() {
+    let sandbox = Sandbox::new();
+    for (command, description) in
+        [("wait", "Wait for jobs"), ("cancel", "Cancel jobs"), ("replay-failed", "Make failed")]
+    {
+        sandbox.exits(0, &format!("{command} --help")).prints(description);
+    }
+}

@@ -56,7 +56,8 @@ impl Filters {
     }
 }
 
-/// Refuses a name that no job has, in the commands where a mistyped one would otherwise look like success.
+// Refuses a name that no job has, in the commands where a mistyped one would otherwise look like success.
+// This is not a doc comment, because clap would show that as the description of each of those commands.
 #[derive(Args)]
 pub struct KnownNames {
     /// Exit with 0 even if no stored job has that label, source, subject or padlock
