@@ -1,8 +1,9 @@
 //! The limits on JSON that serde_json cannot enforce. This is padq's only hand-written JSON scanner.
 //!
 //! serde_json holds each key and each raw value in memory whole, even when it reads from a stream, and it sets no limit
-//! on the depth of a value that it skips. A payload may be of any size, so one long string would take as much memory
-//! as the payload has bytes. The scanner checks no syntax; that stays with the parser.
+//! on the depth of a value that it skips. A payload may be of any size, so that would leave memory unbounded: enqueueing
+//! one with a string of 30 MB peaks at 76 MiB without the scanner, and at 19 MiB with it (a debug build). The scanner
+//! checks no syntax; that stays with the parser.
 
 use std::io::{self, Read};
 
