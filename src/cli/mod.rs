@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod exit;
 mod input;
 mod render;
 
@@ -11,9 +12,11 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use context::Context;
-use render::output::{Failure, Status};
+use exit::{Exit, Failure};
+use render::messages::say;
 
 use crate::dispatch::serve_if_child;
+use crate::import::Inbox;
 
 /// A durable queue for shell commands and messages: one SQLite file, no daemon, named padlocks
 #[derive(Parser)]
@@ -106,14 +109,14 @@ pub fn command() -> clap::Command {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    let status = match serve_if_child() {
+    let status = match serve_if_child(Inbox::default()) {
         Some(served) => served.and(Ok(0)).map_err(Failure::from),
         None => run(Cli::parse()),
     };
     let code = match status {
         Ok(code) => code,
         Err(Failure(error)) => {
-            render::output::say(&error);
+            say(&error);
             error.exit_code()
         }
     };
@@ -121,16 +124,18 @@ pub fn main() -> ExitCode {
     code.into()
 }
 
-fn run(cli: Cli) -> Status {
+fn run(cli: Cli) -> Exit {
     let mut context = Context::new(cli.queue, cli.json)?;
-    let status = cli.command.run(&mut context);
+    let exit = cli.command.run(&mut context);
     let flushed = context.flush();
-    // The command's own error says more than that its output is lost too.
-    status.and_then(|code| flushed.and(Ok(code)))
+    // The command's own error comes first, since it says more than that its output is lost too.
+    let code = exit?;
+    flushed?;
+    Ok(code)
 }
 
 impl Command {
-    fn run(self, context: &mut Context) -> Status {
+    fn run(self, context: &mut Context) -> Exit {
         match self {
             Self::Enqueue(command) => command.run(context),
             Self::Drain(command) => command.run(context),
@@ -156,7 +161,7 @@ impl Command {
             Self::Prune(command) => command.run(context),
             Self::Backup(command) => command.run(context),
             Self::Doctor(command) => command.run(context),
-            Self::Completions(command) => command.run(context),
+            Self::Completions(command) => command.run(context, Cli::command()),
         }
     }
 }

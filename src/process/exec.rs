@@ -24,7 +24,11 @@ pub enum Stdio<'a> {
     File(BorrowedFd<'a>),
     /// A named pipe. The child opens it itself, so that no sibling ever has it. It keeps a reading end as a spare
     /// descriptor, so that the pipe always has a reader and never sends SIGPIPE.
-    Fifo(&'a CStr),
+    Fifo {
+        path: &'a CStr,
+        /// The `epoll` instance that watches it: see `Pipes`.
+        arrivals: RawFd,
+    },
 }
 
 /// A record that the child writes just before its `exec`, with its [`Root`] in it. If that fails, it does not run.
@@ -154,17 +158,18 @@ impl Shared<'_> {
                 return Err(Errno::NOSPC);
             }
         }
-        // Its mark, and the reading ends of its stdout and stderr.
+        // The spare descriptors are the child's mark, and the reading ends of its stdout and stderr.
         let mut spares = [exec.mark.map(|mark| mark.as_raw_fd()), None, None];
         for (number, stream) in (0..).zip(exec.streams) {
             match stream {
                 Stdio::Inherited => {}
                 Stdio::File(file) => pass_on(file.as_raw_fd(), number)?,
-                Stdio::Fifo(path) => {
+                Stdio::Fifo { path, arrivals } => {
                     let open =
                         |flags| rustix::fs::open(path, flags | OFlags::CLOEXEC | OFlags::NOFOLLOW, Mode::empty());
                     spares[number as usize] = Some(open(OFlags::RDONLY | OFlags::NONBLOCK)?.into_raw_fd());
                     pass_on(open(OFlags::WRONLY)?.into_raw_fd(), number)?;
+                    forget_arrivals(arrivals);
                 }
             }
         }
@@ -204,6 +209,13 @@ impl Shared<'_> {
     }
 }
 
+/// Opening a pipe for writing counts as an arrival. stdout would then always seem to have been written to first.
+fn forget_arrivals(arrivals: RawFd) {
+    let mut events = [libc::epoll_event { events: 0, u64: 0 }; 2];
+    // SAFETY: the buffer has room for two events, and the call does not wait.
+    unsafe { libc::epoll_wait(arrivals, events.as_mut_ptr(), 2, 0) };
+}
+
 /// Gives a descriptor a number that the limit allows, and that neither an inherited one nor another spare has.
 fn pass_spare_on(spare: RawFd, spares: &[Option<RawFd>]) -> Result<(), Errno> {
     for number in (FIRST_SPARE..2 * FIRST_SPARE).chain((3..FIRST_SPARE).rev()) {
@@ -224,7 +236,8 @@ fn pass_on(descriptor: RawFd, number: RawFd) -> Result<(), Errno> {
     let result = unsafe {
         if descriptor == number { libc::fcntl(number, libc::F_SETFD, 0) } else { libc::dup2(descriptor, number) }
     };
-    check(result).map(drop)
+    check(result)?;
+    Ok(())
 }
 
 fn check(result: c_int) -> Result<c_int, Errno> {

@@ -2,29 +2,35 @@
 #![allow(unsafe_code)]
 
 mod bell;
+mod boot;
 mod crash;
 mod diagnosis;
 mod enclosing;
 mod exec;
 mod family;
+mod limits;
 mod marks;
 mod mounts;
+mod nested;
 mod own;
 mod pipes;
-mod room;
+mod proc_files;
 mod root;
 pub mod signals;
 mod spawn;
 mod table;
+mod view;
 mod witness;
 mod writers;
 mod zone;
 
 pub use bell::{Bell, Heard};
+pub use boot::{boot_time, current_boot};
 pub use crash::crash_point;
 pub use enclosing::enclosing_attempt;
 pub use exec::{Note, Stdio};
 pub use family::Family;
+pub use limits::{raise_file_limit, spare_descriptors, spare_processes};
 pub use marks::{MarkId, Marks, lock_holders};
 pub use mounts::{Remote, remote_file_system};
 pub use own::{
@@ -32,10 +38,8 @@ pub use own::{
     reap_strays, reap_strays_beside, state_folder,
 };
 pub use pipes::{Pipes, wait_for_any};
-pub use room::{raise_file_limit, spare_descriptors, spare_processes};
 pub use root::{Root, Whereabouts};
 pub use spawn::{Child, Exit, Spawn, SpawnError};
-pub use table::{boot_time, current_boot};
 pub use witness::Witness;
 pub use writers::is_being_written;
 pub use zone::local_zone_name;

@@ -30,14 +30,15 @@ pub use inspect::summary::{LaneSummary, QueueState, Summary};
 pub use inspect::tracker::Tracker;
 pub use schedule::caller::Caller;
 pub use schedule::claim::Claim;
+pub use schedule::claimant::Claimant;
+pub use schedule::finish::Report;
 pub use schedule::outlook::Outlook;
 pub use schedule::preview::PreviewResult;
 pub use schedule::reason::WaitingFor;
-pub use schedule::round::{Claimant, Report, Round};
+pub use schedule::round::Round;
 pub use schedule::task::Task;
 pub use schedule::unreported::Receipts;
 pub use schedule::wanted::Wanted;
-pub use upkeep::orphans::{Orphan, describe_doubt};
 pub use upkeep::prune::{PruneOptions, Pruned};
 
 use std::cell::{Cell, RefCell};

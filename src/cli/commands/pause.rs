@@ -2,10 +2,12 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::context::Context;
+use crate::cli::exit::{Exit, TIMED_OUT};
 use crate::cli::input::parsers::not_empty;
-use crate::cli::render::output::{Status, say, say_findings};
+use crate::cli::input::slips;
+use crate::cli::render::messages::{findings, say, say_findings, say_some};
 use crate::model::text::counted;
-use crate::model::{Filter, JobId, Span};
+use crate::model::{Event, JobId, Span};
 use crate::queue::PauseTarget;
 
 #[derive(Args)]
@@ -58,42 +60,60 @@ struct Target {
 }
 
 impl Target {
+    /// Returns the target in words, and as the library takes it.
     fn resolve(self) -> (String, PauseTarget) {
-        match self {
-            Self { source: Some(source), .. } => (format!("source {source}"), PauseTarget::Source(source)),
-            Self { clock: Some(clock), .. } => (format!("clock {clock}"), PauseTarget::Clock(clock)),
-            Self { ids, .. } if ids.is_empty() => ("the queue".into(), PauseTarget::Queue),
-            Self { ids, .. } => (counted(ids.len() as u64, "job"), PauseTarget::Jobs(ids)),
+        if let Some(source) = self.source {
+            (format!("source {source}"), PauseTarget::Source(source))
+        } else if let Some(clock) = self.clock {
+            (format!("clock {clock}"), PauseTarget::Clock(clock))
+        } else if self.ids.is_empty() {
+            ("the queue".into(), PauseTarget::Queue)
+        } else {
+            (counted(self.ids.len() as u64, "job"), PauseTarget::Jobs(self.ids))
         }
     }
 }
 
 impl Pause {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let (name, target) = self.target.resolve();
         let queue = context.open()?;
-        if let PauseTarget::Source(source) = &target
-            && let Some(name) = queue.unknown_name(&Filter { source: Some(source.clone()), ..Filter::default() })?
-        {
-            say(format_args!("no job has {name} so far"));
+        if let PauseTarget::Source(source) = &target {
+            slips::warn_of_unknown_source(&queue, source)?;
         }
         let mut running = queue.pause(&target, self.reason.as_deref(), self.length)?;
+        let events = queue.take_events();
+        say_some(findings(&events, &[]));
         if self.wait && !running.is_empty() {
             say(format_args!("waiting for {} to end", counted(running.len() as u64, "running job")));
             running = queue.wait_for_attempts(&running, self.max_wait)?;
         }
         say_findings(&queue, &[]);
-        let length = self.length.map(|length| format!(" for {length}")).unwrap_or_default();
-        let still = if running.is_empty() { String::new() } else { format!("; {} still running", running.len()) };
-        context
-            .confirm(&json!({ "paused": true, "running": running }), format_args!("paused {name}{length}{still}"))?;
+
+        let mut message = format!("paused {name}");
+        if let Some(length) = self.length
+            && !events.iter().any(tells_of_longer_pause)
+        {
+            message += &format!(" for {length}");
+        }
+        if !running.is_empty() {
+            message += &format!("; {} still running", running.len());
+        }
+        context.confirm(&json!({ "paused": true, "running": running }), message)?;
+
+        // A job that this process runs inside cannot end first, so it is not waited for.
         let enclosing_jobs = queue.enclosing_job_ids()?;
-        Ok(if self.wait && running.iter().any(|job| !enclosing_jobs.contains(job)) { 124 } else { 0 })
+        let gave_up = self.wait && running.iter().any(|job| !enclosing_jobs.contains(job));
+        Ok(if gave_up { TIMED_OUT } else { 0 })
     }
 }
 
+fn tells_of_longer_pause(event: &Event) -> bool {
+    matches!(event, Event::Warning { message } if message.starts_with("a longer pause stands"))
+}
+
 impl Resume {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let (name, target) = self.target.resolve();
         let queue = context.find()?;
         let resumed = queue.resume(&target)?;
@@ -101,7 +121,9 @@ impl Resume {
         let message = if resumed { format!("resumed {name}") } else { format!("there was no pause of {name}") };
         context.confirm(&json!({ "resumed": resumed, "pauses": remaining }), message)?;
         if !context.json {
-            remaining.iter().for_each(|pause| say(format_args!("still in force: {pause}")));
+            for pause in &remaining {
+                say(format_args!("still in force: {pause}"));
+            }
         }
         Ok(0)
     }

@@ -1,9 +1,10 @@
 use clap::Args;
 
-use super::cancel::print_changed;
 use crate::cli::context::Context;
+use crate::cli::exit::Exit;
 use crate::cli::input::filters::{Filters, KnownNames};
-use crate::cli::render::output::{Status, say_refusals};
+use crate::cli::render::jobs::print_changed;
+use crate::cli::render::messages::say_refusals;
 use crate::model::JobId;
 use crate::queue::ReplayOptions;
 
@@ -32,13 +33,14 @@ pub struct ReplayFailed {
 }
 
 impl ReplayFailed {
-    pub fn run(self, context: &mut Context) -> Status {
+    pub fn run(self, context: &mut Context) -> Exit {
         let selection = self.filters.select(self.ids, true)?;
         let queue = context.find()?;
         self.names.check(&queue, &selection)?;
-        let result = queue
-            .replay_failed(&selection, ReplayOptions { out_of_order: self.out_of_order, dry_run: self.dry_run })?;
-        print_changed(context, &result, &result.replayed, if self.dry_run { "would replay" } else { "replayed" })?;
+        let options = ReplayOptions { out_of_order: self.out_of_order, dry_run: self.dry_run };
+        let result = queue.replay_failed(&selection, options)?;
+        let verb = if self.dry_run { "would replay" } else { "replayed" };
+        print_changed(context, &result, &result.replayed, verb)?;
         Ok(say_refusals(&result.refused))
     }
 }

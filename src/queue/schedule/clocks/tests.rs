@@ -12,7 +12,8 @@ use crate::model::{Ending, Event, Settings, Skip, Span, State, Time};
 use crate::queue::Queue;
 use crate::queue::control::pause::PauseTarget;
 use crate::queue::inspect::clocks::ClockStatus;
-use crate::queue::schedule::round::{Claimant, Report};
+use crate::queue::schedule::claimant::Claimant;
+use crate::queue::schedule::finish::Report;
 
 struct Fixture {
     queue: Queue,
@@ -62,7 +63,9 @@ impl Fixture {
                 return fired.join(" ");
             };
             let mut stdin = String::new();
-            claim.task.stdin().unwrap().read_to_string(&mut stdin).unwrap();
+            if let Some(payload) = &claim.task.payload {
+                payload.open().unwrap().read_to_string(&mut stdin).unwrap();
+            }
             let payloads = payloads(&stdin);
             let start =
                 claim.task.additions(Path::new("q")).get("PADQ_QUANTUM_START").unwrap().to_str().unwrap().to_owned();
