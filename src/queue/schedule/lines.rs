@@ -162,7 +162,7 @@ impl Transaction<'_> {
                 let is_shared = line.padlock_name().is_some() && self.store.is_in_line(line, Mode::Shared, turn)?;
                 let mode = if is_shared { Mode::Shared } else { Mode::Exclusive };
                 if self.conflict(line, mode, turn)?.is_none() {
-                    self.store.wake_job(turn.job(), lane)?;
+                    self.store.wake_job(turn, lane)?;
                 }
             }
         }

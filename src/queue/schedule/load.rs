@@ -3,16 +3,16 @@
 //! This is a forecast of what the rules will read, and it takes the same few calls for any number of jobs. A wrong
 //! forecast costs further calls and changes no result: see `store::working_set`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::model::{JobId, Lane, Line, Mode, Need, Result};
+use crate::model::{JobId, Lane, Line, Need, Result};
 use crate::queue::transaction::Transaction;
 use crate::store::LineDepth;
 
 /// A job with more dependents than this has them settled one call at a time.
 const DEPENDENTS_LOADED: usize = 16;
-/// A padlock that admits one job needs its holder, its first waiter and the next.
-const PLAIN_DEPTH: usize = 3;
+/// Of a line that admits one job, the rules look at the holder and at the first waiter, or at the first two waiters.
+const PLAIN: LineDepth = LineDepth { places: 2, parked: 2, admits_many: false, is_counted: false };
 /// Pauses are loaded all together, unless there are this many more than the phase has jobs.
 const SPARE_PAUSES: usize = 16;
 
@@ -26,7 +26,7 @@ impl Transaction<'_> {
 
         let mut next = self.store.load_dependents(ended, DEPENDENTS_LOADED)?;
         next.extend(self.load_sources_of(ended)?);
-        next.extend(self.load_lines_of(ended, count, 1)?);
+        self.load_lines_of(ended, count, 0)?;
         let next = self.store.load_jobs(&next)?;
 
         let mut with_parents = Vec::new();
@@ -37,30 +37,22 @@ impl Transaction<'_> {
         });
         self.store.load_unmet_parents(&with_parents, count + 1)?;
         self.load_sources_of(&next)?;
-        let already_waiting = self.load_lines_of(&next, count, 1)?;
-        self.store.load_jobs(&already_waiting)?;
+        self.load_lines_of(&next, count, 0)?;
         Ok(())
     }
 
     /// For filling so many slots from these lanes.
     pub(super) fn load_for_claims(&self, lanes: &[Lane], slots: usize) -> Result<()> {
         self.store.load_pauses(slots + SPARE_PAUSES)?;
-        let instance = Need::new(Line::instance(), Mode::Exclusive);
-        self.store.load_lines(BTreeMap::from([(Line::instance(), self.depth_of(&instance, slots, slots))]))?;
+        self.store.load_lines(vec![(Line::instance(), LineDepth { parked: 1, ..PLAIN })])?;
         let ready = self.store.load_ready(lanes, slots)?;
         let mut candidates = self.store.load_jobs(&ready)?;
 
         // On a padlock that admits many, each job that starts wakes the next.
         let waiters = self.load_lines_of(&candidates, slots, slots)?;
         let waiters = self.store.load_jobs(&waiters)?;
-        let mut in_crowds = Vec::new();
-        self.store.each_loaded_job(&waiters, |job| {
-            if job.needs.iter().any(|need| self.admits_many(need)) {
-                in_crowds.push(job.id);
-            }
-        });
-        self.load_lines_of(&in_crowds, slots, 1)?;
-        candidates.extend(in_crowds);
+        self.load_lines_of(&waiters, slots, 1)?;
+        candidates.extend(waiters);
         self.load_tasks(&candidates)
     }
 
@@ -75,27 +67,28 @@ impl Transaction<'_> {
         self.store.load_sources(sources)
     }
 
-    /// Returns the first jobs on the wait lists of those lines.
-    fn load_lines_of(&self, jobs: &[JobId], moving: usize, woken: usize) -> Result<Vec<JobId>> {
-        let mut lines = BTreeMap::new();
+    /// `moving` jobs may start or end in this phase, and `starting` of them start. Returns those that these may wake.
+    fn load_lines_of(&self, jobs: &[JobId], moving: usize, starting: usize) -> Result<Vec<JobId>> {
+        let mut lines = Vec::new();
         self.store.each_loaded_job(jobs, |job| {
             for need in job.lines() {
-                let depth = self.depth_of(&need, moving, woken);
-                let known: &mut LineDepth = lines.entry(need.line).or_insert(depth);
-                if depth.places > known.places {
-                    *known = depth;
-                }
+                let depth = self.depth_of(&need, moving, starting);
+                lines.push((need.line, depth));
             }
         });
         self.store.load_lines(lines)
     }
 
-    /// If the line admits many, `moving` jobs may start or end on it in this phase, and `woken` may be woken.
-    fn depth_of(&self, need: &Need, moving: usize, woken: usize) -> LineDepth {
+    fn depth_of(&self, need: &Need, moving: usize, starting: usize) -> LineDepth {
         if !self.admits_many(need) {
-            return LineDepth { places: PLAIN_DEPTH, parked: 2, is_counted: false };
+            return LineDepth { parked: 1 + starting.min(1), ..PLAIN };
         }
-        LineDepth { places: 2 * moving + PLAIN_DEPTH, parked: woken + 1, is_counted: self.is_counted(&need.line) }
+        LineDepth {
+            places: 2 * moving + PLAIN.places,
+            parked: 1 + starting,
+            admits_many: true,
+            is_counted: self.is_counted(&need.line),
+        }
     }
 
     fn load_tasks(&self, jobs: &[JobId]) -> Result<()> {

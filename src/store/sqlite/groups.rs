@@ -32,7 +32,7 @@ impl Tx<'_> {
     }
 
     pub fn first_follower(&self, group: &Group, lane: Lane) -> Result<Option<Turn>> {
-        Ok(self.wait_list(group.wait_list(), lane, 1)?.pop())
+        Ok(self.wait_list(group.wait_list(), lane, 1)?.pop().map(|(turn, _)| turn))
     }
 
     /// Moves a parked job to another wait list.

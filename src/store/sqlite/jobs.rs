@@ -8,7 +8,8 @@ use super::sql::{columns, insert, update};
 use super::tally::Tally;
 use super::transaction::Tx;
 use super::values::{Needs, encode_needs};
-use crate::model::{Job, JobId, Lane, Policy, Result, Stage, StoredPayload, Time, Token};
+use crate::model::{Job, JobId, Lane, Policy, Result, Stage, StoredPayload, Time, Token, Turn};
+use crate::store::working_set::Change;
 
 #[rustfmt::skip]
 columns!(
@@ -152,13 +153,17 @@ impl Tx<'_> {
     }
 
     /// Turns a parked job into a ready one.
-    pub fn wake_job(&self, id: JobId, lane: Lane) -> Result<()> {
-        if !self.edit_loaded_job(id, |job| job.stage = Stage::Ready) {
-            self.run(formatcp!("UPDATE OR FAIL jobs SET stage = {READY} WHERE id = ?"), [id])?;
+    pub fn wake_job(&self, turn: Turn, lane: Lane) -> Result<()> {
+        if !self.edit_loaded_job(turn.job(), |job| job.stage = Stage::Ready) {
+            self.change(Change::WakeJob(turn, lane))?;
         }
         self.add_to_count(Stage::Parked, lane, -1);
         self.add_to_count(Stage::Ready, lane, 1);
         Ok(())
+    }
+
+    pub(super) fn write_ready_stage(&self, id: JobId) -> Result<()> {
+        self.run(formatcp!("UPDATE OR FAIL jobs SET stage = {READY} WHERE id = ?"), [id]).map(drop)
     }
 
     /// Says whether the job is in the working set.

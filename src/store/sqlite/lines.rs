@@ -112,9 +112,9 @@ impl Tx<'_> {
     }
 
     /// The first jobs of one lane on this line's wait list.
-    pub fn wait_list(&self, line: &Line, lane: Lane, limit: usize) -> Result<Vec<Turn>> {
-        let sql = "SELECT turn FROM jobs INDEXED BY parked WHERE parked_on = ? AND lane = ? ORDER BY turn";
-        self.some(sql, (line, lane), limit)
+    pub fn wait_list(&self, line: &Line, lane: Lane, limit: usize) -> Result<Vec<(Turn, Stage)>> {
+        let sql = "SELECT turn, stage FROM jobs INDEXED BY parked WHERE parked_on = ? AND lane = ? ORDER BY turn";
+        self.first_rows(sql, (line, lane), |row| row.try_into(), limit)
     }
 
     /// The padlock after this one, by name, that anybody holds or waits for.

@@ -3,7 +3,6 @@
 //! Each operation here takes a set of keys and counts as one call to the store. SQLite is in this process, so it
 //! simply runs a statement for each key.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
 use strum::VariantArray;
@@ -19,6 +18,8 @@ pub struct LineDepth {
     pub places: usize,
     /// The first jobs of each lane on its wait list.
     pub parked: usize,
+    /// Whether it can let many jobs start in one round.
+    pub admits_many: bool,
     pub is_counted: bool,
 }
 
@@ -108,21 +109,25 @@ impl Tx<'_> {
         })
     }
 
-    /// Loads the front of each line and of its wait list, and returns the jobs on those wait lists.
-    pub fn load_lines(&self, lines: BTreeMap<Line, LineDepth>) -> Result<Vec<JobId>> {
+    /// Loads the front of each line and of its wait list. Returns the jobs that wait for the lines which admit many.
+    pub fn load_lines(&self, lines: Vec<(Line, LineDepth)>) -> Result<Vec<JobId>> {
         self.load(|set| {
-            let mut parked = Vec::new();
+            let mut in_crowds = Vec::new();
             for (line, depth) in lines {
-                if let Entry::Vacant(entry) = set.lines.entry(line) {
-                    let mut excerpt = self.places_in(entry.key(), depth)?;
-                    // While no job is parked, the rules do not look at wait lists.
-                    if self.has(Stage::Parked) {
-                        parked.extend(self.add_wait_lists(entry.key(), depth.parked, &mut excerpt)?);
+                let Entry::Vacant(entry) = set.lines.entry(line) else { continue };
+                let mut excerpt = Box::new(self.places_in(entry.key(), depth)?);
+                // While no job is parked, the rules do not look at wait lists.
+                if self.has(Stage::Parked) {
+                    for (turn, stage) in self.add_wait_lists(entry.key(), depth.parked, &mut excerpt)? {
+                        set.waiters.insert(turn.job(), stage);
+                        if depth.admits_many {
+                            in_crowds.push(turn.job());
+                        }
                     }
-                    entry.insert(excerpt);
                 }
+                entry.insert(excerpt);
             }
-            Ok(parked)
+            Ok(in_crowds)
         })
     }
 
@@ -144,17 +149,19 @@ impl Tx<'_> {
         Ok(excerpt)
     }
 
-    fn add_wait_lists(&self, line: &Line, depth: usize, excerpt: &mut LineExcerpt) -> Result<Vec<JobId>> {
-        let mut jobs = Vec::new();
+    /// Returns the jobs on them.
+    fn add_wait_lists(&self, line: &Line, depth: usize, excerpt: &mut LineExcerpt) -> Result<Vec<(Turn, Stage)>> {
+        let mut all = Vec::new();
         for &lane in Lane::VARIANTS {
             let mut turns = Vec::new();
             if self.count_in([Stage::Ready, Stage::Parked], &[lane]) > 0 {
-                turns = self.wait_list(line, lane, depth)?;
+                let waiters = self.wait_list(line, lane, depth)?;
+                turns.extend(waiters.iter().map(|(turn, _)| *turn));
+                all.extend(waiters);
             }
-            jobs.extend(turns.iter().map(|turn| turn.job()));
             excerpt.wait_lists[lane as usize] = Some(Excerpt::new(turns, Turn::ALL, depth));
         }
-        Ok(jobs)
+        Ok(all)
     }
 
     pub fn load_inline_payloads(&self, ids: &[JobId]) -> Result<()> {
@@ -230,6 +237,7 @@ impl Tx<'_> {
 
     fn write_change(&self, change: &Change) -> Result<()> {
         match change {
+            Change::WakeJob(turn, _) => self.write_ready_stage(turn.job()),
             Change::JoinLine(need, turn) => self.insert_place(need, *turn),
             Change::LeaveLine(need, turn) => self.delete_place(need, *turn),
             Change::SaveCutoff(line, cutoff) => self.write_cutoff(line, *cutoff),

@@ -9,9 +9,10 @@
 
 mod excerpt;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 pub use excerpt::Excerpt;
+use foldhash::HashMap;
 use strum::VariantArray;
 
 use crate::model::{
@@ -24,10 +25,12 @@ type ByLane = [Option<Excerpt<Turn>>; Lane::VARIANTS.len()];
 /// A key that is missing from a map has not been loaded. A value of `None` means that the store has no such row.
 #[derive(Default)]
 pub struct WorkingSet {
-    jobs: HashMap<JobId, Job>,
+    jobs: HashMap<JobId, Box<Job>>,
+    /// The stages of the jobs on the loaded wait lists. Waking a job does not take its whole row.
+    pub waiters: HashMap<JobId, Stage>,
     pub attempts: HashMap<JobId, Option<Running>>,
     pub ready: ByLane,
-    pub lines: HashMap<Line, LineExcerpt>,
+    pub lines: HashMap<Line, Box<LineExcerpt>>,
     /// The unfinished jobs of each source.
     pub sources: HashMap<String, Excerpt<Turn>>,
     pub dependents: HashMap<JobId, Excerpt<JobId>>,
@@ -52,6 +55,8 @@ pub struct LineExcerpt {
 
 /// A write that can wait for the end of the phase.
 pub enum Change {
+    /// For a job that is not loaded.
+    WakeJob(Turn, Lane),
     JoinLine(Need, Turn),
     LeaveLine(Need, Turn),
     SaveCutoff(Line, Cutoff),
@@ -90,11 +95,11 @@ impl LineExcerpt {
 
 impl WorkingSet {
     pub fn job(&self, id: JobId) -> Option<&Job> {
-        self.jobs.get(&id)
+        self.jobs.get(&id).map(Box::as_ref)
     }
 
     pub fn add_job(&mut self, job: Job) {
-        self.jobs.insert(job.id, job);
+        self.jobs.insert(job.id, Box::new(job));
     }
 
     pub fn has_changes(&self) -> bool {
@@ -136,7 +141,11 @@ impl WorkingSet {
         let wait_lists = &self.lines.get(line)?.wait_lists;
         for &lane in &Lane::VARIANTS[from..] {
             if let [turn] = *wait_lists[lane as usize].as_ref()?.first(Turn::ALL, 1)? {
-                return Some(Some((lane, turn, self.job(turn.job())?.stage)));
+                let stage = match self.job(turn.job()) {
+                    Some(job) => job.stage,
+                    None => *self.waiters.get(&turn.job())?,
+                };
+                return Some(Some((lane, turn, stage)));
             }
         }
         Some(None)
@@ -145,6 +154,12 @@ impl WorkingSet {
     /// Makes a change in what is loaded. Says whether it could.
     pub fn mirror(&mut self, change: &Change) -> bool {
         match change {
+            Change::WakeJob(turn, lane) => {
+                self.waiters.insert(turn.job(), Stage::Ready);
+                if let Some(ready) = &mut self.ready[*lane as usize] {
+                    ready.insert(*turn);
+                }
+            }
             Change::JoinLine(need, turn) => self.edit_line(need, |places| places.insert(*turn)),
             Change::LeaveLine(need, turn) => self.edit_line(need, |places| places.remove(*turn)),
             Change::SaveCutoff(line, cutoff) => {
