@@ -72,7 +72,7 @@ impl SpawnExecutor {
         let warn = |trouble| post(Wake::Warning(format!("job {} {}", running.job, self.with_real_paths(trouble))));
         let mut capture = Capture::new(pipes, self.new_log(running, max_log_size), &may_cut, &warn);
 
-        let [stdout, stderr] = self.files.pipes_of_record(running.owner, running.record).c_paths();
+        let [stdout, stderr] = self.files.pipes_of_record(running.owner.process, running.record).c_paths();
         let arrivals = capture.pipes.arrivals().as_raw_fd();
         let [stdout, stderr] = [&stdout, &stderr].map(|path| Stdio::Fifo { path, arrivals });
         let mode = Mode::Detached { stdout, stderr };

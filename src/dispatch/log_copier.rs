@@ -80,7 +80,9 @@ fn copy_until_closed(log: AttemptLog, pipes: Pipes, files: &Files) {
 pub fn adopt_pipes(queue: &Queue, orphan: &Running) {
     if orphan.lane != Lane::Caller {
         let files = queue.files();
-        files.pipes_of_record(orphan.owner, orphan.record).move_to(&files.pipes_of_attempt(orphan.job, orphan.attempt));
+        files
+            .pipes_of_record(orphan.owner.process, orphan.record)
+            .move_to(&files.pipes_of_attempt(orphan.job, orphan.attempt));
         resume(queue, orphan.job, orphan.attempt);
     }
 }

@@ -39,7 +39,7 @@ impl OrphanWatch {
         }
         let (orphans, callers) = queue.survey()?;
         self.next = Instant::now() + POLL.max(POLL_PER_CALLER * callers as u32);
-        let key = |running: &Running| (running.job, running.attempt, running.owner);
+        let key = |running: &Running| (running.job, running.attempt, running.owner.process);
         self.orphans.retain(|known, _| orphans.iter().any(|running| key(running) == *known));
         for running in &orphans {
             self.orphans.entry(key(running)).or_default().tend(queue, running)?;

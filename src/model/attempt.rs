@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BootId, Job, JobId, Lane, SignalsId, Span, Time, Token, Unit};
+use super::{Job, JobId, Lane, Owner, Span, Time, Unit};
 
 /// How an attempt ended.
 #[derive(
@@ -55,14 +55,11 @@ pub struct Running {
     pub attempt: u32,
     pub lane: Lane,
     /// The dispatcher or `run` caller that started it.
-    pub owner: Token,
+    pub owner: Owner,
     /// The record of the signals file in which its owner notes its pid. No two running attempts have the same.
     pub record: u32,
     /// No two running attempts have the same unit either.
     pub units: Vec<Unit>,
-    pub boot: Option<BootId>,
-    /// The signals file that has its record. `None` in a backup, and for an attempt that format 1 stored.
-    pub signals: Option<SignalsId>,
     pub started_at: Time,
     pub deadline: Option<Time>,
     pub stop_requested: bool,

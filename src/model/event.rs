@@ -88,6 +88,11 @@ impl JobEvent {
         }
     }
 
+    /// Whether a newer job has taken its job's key over.
+    pub(crate) fn is_replacement(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.starts_with(super::job::REPLACED))
+    }
+
     pub(crate) fn is_failure(&self) -> bool {
         matches!(self.change, Change::Failed | Change::Expired) || self.outcome == Some(Outcome::Lost)
     }

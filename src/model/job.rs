@@ -79,7 +79,7 @@ pub enum Preview {
 }
 
 /// How the note of a replaced job begins. Notes are stored, so this text must not change.
-const REPLACED: &str = "replaced by job ";
+pub(super) const REPLACED: &str = "replaced by job ";
 
 impl Job {
     /// The lines in which it stands while eligible, each once: its padlocks, the instance mutex and its source.

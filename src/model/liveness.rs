@@ -1,5 +1,7 @@
 use std::fmt;
 
+use super::Token;
+
 /// What is known of the processes of an attempt. Only [`Liveness::Dead`] frees a padlock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
@@ -33,3 +35,18 @@ pub struct BootId(pub(crate) i64);
 /// Tells a queue's signals file from one that has taken its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SignalsId(pub(crate) i64);
+
+/// The padq process that is responsible for a running attempt, and where it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Owner {
+    pub node: Node,
+    pub process: Token,
+}
+
+/// One machine, as one queue knows it. Only that machine can tell whether an attempt's processes live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub boot: Option<BootId>,
+    /// The signals file that has the attempt's record. `None` in a backup, and for an attempt that format 1 stored.
+    pub signals: Option<SignalsId>,
+}

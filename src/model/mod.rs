@@ -52,7 +52,7 @@ pub use id::{EnclosingAttempt, JobId, Origin, Token, Turn};
 pub use job::{Job, Preview, StoredPayload};
 pub use lane::Lane;
 pub use line::{Cutoff, Line, Mode, Need, Success};
-pub use liveness::{BootId, Doubt, Liveness, SignalsId};
+pub use liveness::{BootId, Doubt, Liveness, Node, Owner, SignalsId};
 pub use pause::{Pause, Scope};
 pub use policy::{Backoff, Policy};
 pub use refusal::{Refusal, RefusalCause};

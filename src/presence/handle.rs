@@ -11,8 +11,8 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use super::activity::{Activity, TOKENS};
 use super::channel::Channel;
 use super::signals_id;
-use crate::model::{BootId, Error, IoContext, JobId, Lane, Result, SignalsId, Token};
-use crate::process::{Bell, Heard, MarkId, Marks, current_boot};
+use crate::model::{Error, IoContext, JobId, Lane, Result, SignalsId, Token};
+use crate::process::{Bell, Heard, MarkId, Marks};
 use crate::store::{FileId, MarkFile, Store};
 
 /// What the live processes of one queue know of each other, without the database.
@@ -106,11 +106,6 @@ impl Presence {
 
     pub fn token(&self) -> Token {
         self.token
-    }
-
-    /// The boot in which this process lives, if that can be known.
-    pub fn boot(&self) -> Option<BootId> {
-        current_boot()
     }
 
     pub fn is_alive(&self, token: Token) -> bool {

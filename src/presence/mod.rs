@@ -4,6 +4,7 @@ mod activity;
 mod channel;
 mod handle;
 mod orphan;
+mod peers;
 mod records;
 mod signals_id;
 
@@ -12,3 +13,4 @@ pub(crate) use activity::TOKENS;
 pub use channel::Channel;
 pub use handle::Presence;
 pub use orphan::{Orphan, attempt_identity, describe_doubt};
+pub use peers::Peers;

@@ -38,7 +38,7 @@ impl Orphan {
         if is_from_earlier_boot(running) {
             return Liveness::Dead;
         }
-        let Some(signals) = running.signals else {
+        let Some(signals) = running.owner.node.signals else {
             // The attempt comes from a backup or an old format, so it has no record.
             return self.search(presence, running, Liveness::Dead);
         };
@@ -79,7 +79,7 @@ impl Orphan {
 impl Presence {
     /// Whether a running attempt lives. One whose owner lives counts as alive, since the owner will record its end.
     pub fn liveness_of(&self, running: &Running) -> Liveness {
-        if self.is_alive(running.owner) {
+        if self.is_alive(running.owner.process) {
             return Liveness::Alive;
         }
         Orphan::default().liveness(self, running)
@@ -87,7 +87,7 @@ impl Presence {
 
     /// Whether an attempt is an orphan that may be alive, and that this process cannot stop.
     pub fn is_out_of_reach(&self, running: &Running) -> bool {
-        if self.is_alive(running.owner) {
+        if self.is_alive(running.owner.process) {
             return false;
         }
         let mut orphan = Orphan::default();
@@ -130,7 +130,7 @@ fn variables(presence: &Presence, running: &Running) -> Vec<Vec<u8>> {
 }
 
 fn is_from_earlier_boot(running: &Running) -> bool {
-    match (running.boot, current_boot()) {
+    match (running.owner.node.boot, current_boot()) {
         (Some(its), Some(ours)) => its != ours,
         _ => running.started_at < boot_time(),
     }

@@ -73,7 +73,7 @@ fn noted_ending(running: &Running, bytes: &[u8]) -> Option<Ending> {
 }
 
 fn tag(running: &Running) -> Vec<u8> {
-    [&running.job.0.to_le_bytes()[..], &running.attempt.to_le_bytes(), &running.owner.0.to_le_bytes()].concat()
+    [&running.job.0.to_le_bytes()[..], &running.attempt.to_le_bytes(), &running.owner.process.0.to_le_bytes()].concat()
 }
 
 fn offset(running: &Running) -> u64 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Queue;
 use crate::model::{Doubt, Error, Event, JobId, Lane, Result, Settings, Stage, Time};
-use crate::presence::{Activity, Channel};
+use crate::presence::{Activity, Channel, Peers};
 use crate::process::crash_point;
 use crate::store::{Intent, Tally, Tx};
 
@@ -14,6 +14,7 @@ pub struct Transaction<'a> {
     pub store: Tx<'a>,
     pub settings: Arc<Settings>,
     pub now: Time,
+    pub peers: &'a dyn Peers,
     pub events: Vec<Event>,
     /// Payload files that no job refers to any more.
     pub(super) garbage: Vec<String>,
@@ -28,7 +29,7 @@ pub struct Transaction<'a> {
 const CALLERS_WOKEN: usize = 16;
 
 impl Queue {
-    fn begin(&self, intent: Intent) -> Result<Transaction<'_>> {
+    pub(super) fn begin(&self, intent: Intent) -> Result<Transaction<'_>> {
         let store = self.store.begin(intent)?;
         let version = store.tally(Tally::SettingsVersion);
         if self.settings.borrow().0 != version {
@@ -41,6 +42,7 @@ impl Queue {
             store,
             settings: self.settings(),
             now: self.now(),
+            peers: self.presence.as_ref(),
             events: Vec::new(),
             garbage: Vec::new(),
             watchers: BTreeSet::new(),

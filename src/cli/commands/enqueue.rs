@@ -137,8 +137,7 @@ fn any_cancelled_by_dependency(ids: &[JobId], events: &[Event]) -> bool {
     let mut cancelled = BTreeSet::new();
     for event in events {
         let Event::Job(job) = event else { continue };
-        let is_replaced = job.error.as_ref().is_some_and(|error| error.starts_with("replaced by"));
-        if !is_replaced {
+        if !job.is_replacement() {
             cancelled.insert(job.id);
         }
     }

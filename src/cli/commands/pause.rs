@@ -109,7 +109,7 @@ impl Pause {
 }
 
 fn tells_of_longer_pause(event: &Event) -> bool {
-    matches!(event, Event::Warning { message } if message.starts_with("a longer pause stands"))
+    matches!(event, Event::Warning { message } if message.starts_with(crate::queue::LONGER_PAUSE_STANDS))
 }
 
 impl Resume {

@@ -72,7 +72,7 @@ impl Run {
 
 /// A short `--max-wait` runs out before `--drain` has started its dispatcher, and the queue then advises that flag.
 fn without_advice(mut message: String) -> String {
-    if let Some(advice) = message.rfind("; no dispatcher is live") {
+    if let Some(advice) = message.rfind(crate::queue::ADVICE_TO_DRAIN) {
         message.truncate(advice);
     }
     message

@@ -7,6 +7,7 @@ use super::own_dispatcher::OwnDispatcher;
 use crate::cli::exit::Exit;
 use crate::cli::render::messages::{say, say_findings, say_some};
 use crate::model::{Error, JobId, Result, Span, State, Time};
+use crate::presence::Peers;
 use crate::process::signals;
 use crate::queue::Queue;
 
@@ -152,7 +153,7 @@ impl Wait<'_> {
         if tracker.state != State::Pending {
             return Ok(None);
         }
-        if self.own_dispatcher.is_none() && !self.queue.is_served(id, tracker.lane) {
+        if self.own_dispatcher.is_none() && !self.queue.presence().is_served(id, tracker.lane) {
             return Ok(Some(format!(
                 "job {id} is pending and no dispatcher is live; run `padq drain`, or add --drain"
             )));

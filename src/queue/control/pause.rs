@@ -54,6 +54,9 @@ impl Window {
     }
 }
 
+/// How the warning begins when a new pause changes nothing.
+pub const LONGER_PAUSE_STANDS: &str = "a longer pause stands";
+
 impl Queue {
     /// Stops claims, until [`Queue::resume`] or for `length`. A longer pause that is in force stays as it is.
     /// Returns the running jobs that the pause covers.
@@ -163,7 +166,7 @@ impl Transaction<'_> {
         }
         if let Some(old) = self.store.find_pause(pause.scope, &pause.target, pause.job)? {
             if old.outlasts(&pause) {
-                self.events.push(Event::Warning { message: format!("a longer pause stands: {}", describe(&old)) });
+                self.events.push(Event::Warning { message: format!("{LONGER_PAUSE_STANDS}: {}", describe(&old)) });
                 return Ok(());
             }
             if pause.reason.is_none() {

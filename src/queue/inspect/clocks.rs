@@ -140,7 +140,7 @@ impl Transaction<'_> {
             });
         }
         let lags = clock.next_end(tracks) <= self.now;
-        let has_dispatcher = self.queue.presence().other_dispatchers() > 0;
+        let has_dispatcher = self.peers.other_dispatchers() > 0;
         Ok(match firing {
             Some(firing) if has_dispatcher && lags => format!("held up by {firing}"),
             Some(firing) if has_dispatcher => format!("firing {firing}"),

@@ -1,7 +1,6 @@
 //! Finding jobs, and the small questions that commands ask about them.
 
-use crate::model::{Attempt, Filter, JobId, Lane, Result, Stage};
-use crate::presence::Activity;
+use crate::model::{Attempt, Filter, JobId, Result, Stage};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
 
@@ -94,13 +93,6 @@ impl Queue {
             .filter(|attempt| ids.contains(&attempt.job))
             .map(|attempt| (attempt.job, attempt.attempt))
             .collect())
-    }
-
-    /// Whether another live process would start this job.
-    pub(crate) fn is_served(&self, id: JobId, lane: Lane) -> bool {
-        lane == Lane::Caller
-            || self.presence.others_do(Activity::Claiming(lane))
-            || self.presence.others_do(Activity::Serving(id))
     }
 }
 

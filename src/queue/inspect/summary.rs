@@ -101,32 +101,32 @@ impl Transaction<'_> {
         if self.stoppage()?.is_some() {
             return Ok(false);
         }
-        let presence = &self.queue.presence;
+        let peers = self.peers;
         let mut stages = vec![Stage::Ready, Stage::Previewing];
         if !self.store.has(Stage::Running) {
             stages.push(Stage::Parked);
         }
-        for lane in Lane::DISPATCHED.into_iter().filter(|lane| !presence.others_do(Activity::Claiming(*lane))) {
+        for lane in Lane::DISPATCHED.into_iter().filter(|lane| !peers.others_do(Activity::Claiming(*lane))) {
             let first = self.store.first_pending(stages.iter().copied(), &[lane], 1)?;
-            if first.iter().any(|turn| !presence.others_do(Activity::Serving(turn.job()))) {
+            if first.iter().any(|turn| !peers.others_do(Activity::Serving(turn.job()))) {
                 return Ok(true);
             }
         }
         let has_due_timer = self.store.next_due(&Stage::TIMED)?.is_some_and(|due| due <= self.now);
-        Ok(has_due_timer && presence.other_claiming_dispatchers() == 0)
+        Ok(has_due_timer && peers.other_claiming_dispatchers() == 0)
     }
 
     fn summary(&self) -> Result<Summary> {
-        let presence = &self.queue.presence;
-        let dispatchers = presence.other_dispatchers();
+        let peers = self.peers;
+        let dispatchers = peers.other_dispatchers();
         let running = self.store.running()?;
         let running_ids: Vec<JobId> = running.iter().map(|attempt| attempt.job).collect();
-        let has_orphans = running.iter().any(|attempt| !presence.is_alive(attempt.owner));
+        let has_orphans = running.iter().any(|attempt| !peers.is_alive(attempt.owner.process));
         let has_untended_orphans = has_orphans && dispatchers == 0;
         Ok(Summary {
             state: self.state()?,
             dispatchers,
-            claiming_dispatchers: presence.other_claiming_dispatchers(),
+            claiming_dispatchers: peers.other_claiming_dispatchers(),
             parallel: self.settings.parallel.get(),
             counts: self.counts(Lane::VARIANTS),
             lanes: Lane::VARIANTS.iter().map(|&lane| (lane, self.lane_summary(lane))).collect(),

@@ -171,7 +171,7 @@ impl Transaction<'_> {
         let age = (self.now - running.started_at).brief();
         let message = if let Some(doubt) = self.doubt_about(&running) {
             format!("started {age} ago; {}", describe_doubt(id, doubt))
-        } else if !self.queue.presence.is_alive(running.owner) {
+        } else if !self.peers.is_alive(running.owner.process) {
             format!("started {age} ago by a padq process that has died; the next drain or run takes it over")
         } else if running.stop_requested {
             "being stopped".into()

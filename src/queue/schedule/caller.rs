@@ -111,10 +111,7 @@ impl Queue {
 
 impl Transaction<'_> {
     pub(crate) fn waits_for_dispatcher(&self, job: &Job) -> Result<bool> {
-        if !job.stage.is_pending()
-            || !self.needs_dispatcher()?
-            || self.queue.presence.others_do(Activity::Serving(job.id))
-        {
+        if !job.stage.is_pending() || !self.needs_dispatcher()? || self.peers.others_do(Activity::Serving(job.id)) {
             return Ok(false);
         }
         for blocker in self.in_way_of(job)? {

@@ -88,14 +88,14 @@ impl Transaction<'_> {
 
     /// Whether every slot that the job could have is held by `enclosing`, or by other jobs that wait for a slot.
     fn are_its_slots_stalled(&self, job: &Job, enclosing: JobId) -> Result<bool> {
-        let presence = &self.queue.presence;
+        let peers = self.peers;
         let mut in_slots = self.store.running()?;
         in_slots.retain(|running| running.lane != Lane::Caller);
         let in_use = in_slots.len();
         let mut stalled = in_slots;
-        stalled.retain(|running| running.job == enclosing || presence.others_do(Activity::Stalling(running.job)));
+        stalled.retain(|running| running.job == enclosing || peers.others_do(Activity::Stalling(running.job)));
 
-        let are_slots_full = presence.other_dispatchers() > 0 && !presence.others_have_room(in_use as u32);
+        let are_slots_full = peers.other_dispatchers() > 0 && !peers.others_have_room(in_use as u32);
         if are_slots_full && stalled.len() == in_use {
             return Ok(true);
         }

@@ -108,7 +108,7 @@ impl Transaction<'_> {
         job.failures += 1;
         job.outages = 0;
         if job.is_run_by_caller() {
-            job.caller = Some(ended.owner);
+            job.caller = Some(ended.owner.process);
         }
         let policy = self.settings.policy_for(job);
         let wait = policy.backoff.unwrap_or_default().wait(policy.retry_delay.unwrap_or_default(), job.failures);

@@ -83,7 +83,7 @@ impl Transaction<'_> {
     }
 
     fn will_another_start(&self, job: &Job) -> Result<bool> {
-        Ok(self.stoppage()?.is_none() && self.queue.is_served(job.id, job.lane))
+        Ok(self.stoppage()?.is_none() && self.peers.is_served(job.id, job.lane))
     }
 
     /// Whether others run, or are about to run, a job behind which one in these lanes may be waiting.

@@ -35,6 +35,9 @@ pub enum WaitingFor {
     Window,
 }
 
+/// Ends the reason of a `run` that waits behind queued jobs.
+pub const ADVICE_TO_DRAIN: &str = "; no dispatcher is live, so run `padq drain`, or add --drain to this `padq run`";
+
 pub struct Reason {
     pub kind: WaitingFor,
     pub text: String,
@@ -61,7 +64,7 @@ impl Transaction<'_> {
         } else if job.expires_at.is_some_and(|expiry| expiry <= self.now) {
             reason.text += "; it has expired, so it will be cancelled";
         } else if job.is_run_by_caller() && self.waits_for_dispatcher(job)? {
-            reason.text += "; no dispatcher is live, so run `padq drain`, or add --drain to this `padq run`";
+            reason.text += ADVICE_TO_DRAIN;
         }
         Ok(reason)
     }
@@ -115,7 +118,7 @@ impl Transaction<'_> {
 
     /// What to add about a job that is waited for, if that may have ended without padq being able to tell.
     fn doubt_remark(&self, job: JobId) -> Result<String> {
-        if self.store.owner_of(job)?.is_none_or(|owner| self.queue.presence.is_alive(owner)) {
+        if self.store.owner_of(job)?.is_none_or(|owner| self.peers.is_alive(owner)) {
             return Ok(String::new());
         }
         let doubt = self.store.running_attempt(job)?.and_then(|running| self.doubt_about(&running));
@@ -150,7 +153,7 @@ impl Transaction<'_> {
             "waiting for its caller to start it".into()
         } else if self.is_lane_full(job.lane) {
             format!("waiting for a slot (lane {} is at its cap)", job.lane)
-        } else if !self.queue.is_served(job.id, job.lane) {
+        } else if !self.peers.is_served(job.id, job.lane) {
             "waiting for a slot (no dispatcher is live; run `padq drain`)".into()
         } else {
             format!("waiting for a slot ({} in use)", self.store.count_in([Stage::Running], &Lane::DISPATCHED))
@@ -178,4 +181,68 @@ pub fn describe(pause: &Pause) -> String {
     };
     let reason = pause.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     format!("{what}{reason} until {}", pause.ends_at.map_or(remedy, |end| end.local()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use crate::model::{Doubt, JobId, JobSpec, Liveness, Owner, Running, Token};
+    use crate::presence::{Activity, Peers};
+    use crate::queue::{Claimant, Queue};
+
+    /// A queue in which every process has died, and no attempt can be found.
+    struct AllDead(Owner);
+
+    impl Peers for AllDead {
+        fn this_process(&self) -> Owner {
+            self.0
+        }
+
+        fn is_alive(&self, _: Token) -> bool {
+            false
+        }
+
+        fn liveness_of(&self, _: &Running) -> Liveness {
+            Liveness::Unknown(Doubt::Hidden)
+        }
+
+        fn others_do(&self, _: Activity) -> bool {
+            false
+        }
+
+        fn jobs_with(&self, _: fn(JobId) -> Activity) -> Vec<JobId> {
+            Vec::new()
+        }
+
+        fn others_have_room(&self, _: u32) -> bool {
+            false
+        }
+
+        fn other_dispatchers(&self) -> usize {
+            0
+        }
+
+        fn other_claiming_dispatchers(&self) -> usize {
+            0
+        }
+    }
+
+    #[test]
+    fn a_reason_follows_what_is_known_of_the_holder() {
+        let queue = Queue::empty(Path::new("/nowhere/queue.db")).unwrap();
+        let [_, waiter] = [(); 2].map(|()| {
+            let mut job = JobSpec::command(["true"]);
+            job.locks.push("x".into());
+            queue.enqueue(job).unwrap()
+        });
+        queue.round(&[], &[], &Claimant::default()).unwrap();
+        let reason_among = |peers: &dyn Peers| {
+            let mut tx = queue.begin(crate::store::Intent::Read).unwrap();
+            tx.peers = peers;
+            tx.reason(&tx.store.job(waiter).unwrap()).unwrap().text
+        };
+        assert_eq!(reason_among(queue.presence.as_ref()), "waiting for padlock x (held by job 1)");
+        assert!(reason_among(&AllDead(queue.presence.this_process())).contains("cannot tell whether"));
+    }
 }

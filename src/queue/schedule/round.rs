@@ -156,7 +156,7 @@ impl Transaction<'_> {
     /// Fills in what the dispatcher needs to know of the queue after its claims.
     fn describe_queue(&mut self, claimant: &Claimant<'_>, running: &[Running], round: &mut Round) -> Result<()> {
         let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
-        self.is_routine = !round.claims.is_empty() && !self.queue.presence.others_have_room(slots_in_use);
+        self.is_routine = !round.claims.is_empty() && !self.peers.others_have_room(slots_in_use);
 
         let others_run_jobs = running.iter().any(|attempt| !self.is_own(attempt));
         round.must_poll = others_run_jobs || self.store.has(Stage::Parked) || self.store.has(Stage::Ready);
@@ -168,7 +168,7 @@ impl Transaction<'_> {
     }
 
     fn is_own(&self, attempt: &Running) -> bool {
-        attempt.owner == self.queue.presence.token()
+        attempt.owner.process == self.peers.this_process().process
     }
 
     fn to_stop(&self, running: &[Running], previewing: &[JobId]) -> Result<Vec<JobId>> {

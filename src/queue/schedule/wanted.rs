@@ -96,12 +96,12 @@ impl Transaction<'_> {
             return true;
         }
         // One whose own waiter has a dispatcher is left to that, or this waiter would have to stay for it.
-        job.has_own_environment() && !self.queue.presence.others_do(Activity::Serving(job.id))
+        job.has_own_environment() && !self.peers.others_do(Activity::Serving(job.id))
     }
 
     /// Finds more of what is in the way of the open jobs.
     pub(crate) fn explore(&mut self, wanted: &mut Wanted) -> Result<Explored> {
-        let needed = self.queue.presence.jobs_with(Activity::Needed);
+        let needed = self.peers.jobs_with(Activity::Needed);
         if !needed.is_empty() && self.is_awaited_by_wanted_job(wanted)? {
             needed.into_iter().for_each(|child| wanted.add(child));
         }
@@ -128,7 +128,7 @@ impl Transaction<'_> {
 
     /// Whether a running job that is wanted, or in the way, has called padq to wait for another.
     fn is_awaited_by_wanted_job(&self, wanted: &Wanted) -> Result<bool> {
-        let is_stalled = |job| wanted.open.contains(&job) && self.queue.presence.others_do(Activity::Stalling(job));
+        let is_stalled = |job| wanted.open.contains(&job) && self.peers.others_do(Activity::Stalling(job));
         Ok(self.store.running()?.iter().any(|running| is_stalled(running.job)))
     }
 
@@ -174,7 +174,7 @@ impl Transaction<'_> {
     fn warn_if_left_to_nobody(&mut self, wanted: &mut Wanted, job: &Job) {
         let is_due = job.stage.is_eligible() || job.stage == Stage::Previewing;
         let is_left = !wanted.is_own(job.id) && !job.has_own_environment();
-        if !is_due || !is_left || wanted.has_warned || self.queue.is_served(job.id, job.lane) {
+        if !is_due || !is_left || wanted.has_warned || self.peers.is_served(job.id, job.lane) {
             return;
         }
         let kind = if job.is_firing() { "a clock's rule" } else { "somebody else's message" };

@@ -216,8 +216,13 @@ impl Both {
             Request::Merge(old, new) => {
                 let (from, to) = (self.reference.resolve(old), self.reference.resolve(new));
                 assert_eq!(self.queue.merge_sources(&old.to_string(), &new.to_string()).is_err(), old == to);
-                (from != to).then(|| self.reference.merged.insert(from, to))?;
-                self.reference.paused_sources.remove(&from).then(|| self.reference.paused_sources.insert(to));
+                if from == to {
+                    return None;
+                }
+                self.reference.merged.insert(from, to);
+                if self.reference.paused_sources.remove(&from) {
+                    self.reference.paused_sources.insert(to);
+                }
             }
             Request::SetCapacity(padlock, capacity) => self.set_capacity(padlock, capacity),
             Request::Tick => self.reference.now += 1,

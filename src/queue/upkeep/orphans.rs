@@ -12,7 +12,11 @@ impl Queue {
         let report = Report { job: orphan.job, attempt: orphan.attempt, ending };
         self.write(|tx| {
             // Its owner may have given it back before it left, and another may have claimed it under the same number.
-            if tx.store.running_attempt(orphan.job)?.is_some_and(|running| running.owner == orphan.owner) {
+            if tx
+                .store
+                .running_attempt(orphan.job)?
+                .is_some_and(|running| running.owner.process == orphan.owner.process)
+            {
                 tx.finish(&report)?;
             }
             Ok(())
@@ -40,7 +44,7 @@ impl Queue {
     }
 
     pub(crate) fn has_attempts_of(&self, owner: Token) -> Result<bool> {
-        self.read(|tx| Ok(tx.store.running()?.iter().any(|running| running.owner == owner)))
+        self.read(|tx| Ok(tx.store.running()?.iter().any(|running| running.owner.process == owner)))
     }
 
     /// The running jobs of which padq cannot tell whether they live.
@@ -63,7 +67,7 @@ impl Transaction<'_> {
         if let Some(&known) = self.doubts.borrow().get(&running.job) {
             return known;
         }
-        let doubt = match self.queue.presence.liveness_of(running) {
+        let doubt = match self.peers.liveness_of(running) {
             Liveness::Unknown(doubt) => Some(doubt),
             Liveness::Alive | Liveness::Dead => None,
         };

@@ -118,7 +118,7 @@ impl Transaction<'_> {
 
     fn is_in_use(&self, job: &Job) -> Result<bool> {
         let readers = [Activity::Awaiting(job.id), Activity::Unprinted(job.finished_at.unwrap_or_default())];
-        let is_unread = readers.into_iter().any(|activity| self.queue.presence.others_do(activity));
+        let is_unread = readers.into_iter().any(|activity| self.peers.others_do(activity));
         Ok(is_unread || self.store.is_copy_owed(job.id)?)
     }
 

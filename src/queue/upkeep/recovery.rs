@@ -27,7 +27,7 @@ impl Queue {
                 }
             }
             let mut orphans = tx.store.running()?;
-            orphans.retain(|attempt| !self.presence.is_alive(attempt.owner));
+            orphans.retain(|attempt| !self.presence.is_alive(attempt.owner.process));
             Ok((orphans, callers.len()))
         })
     }
@@ -91,8 +91,8 @@ impl Queue {
 impl Transaction<'_> {
     /// Whether the job is bound to callers, and none of them is left.
     pub(crate) fn is_uncalled(&self, job: &Job) -> bool {
-        let presence = &self.queue.presence;
-        job.caller.is_some_and(|caller| !presence.is_alive(caller) && !presence.others_do(Activity::Joining(job.id)))
+        let peers = self.peers;
+        job.caller.is_some_and(|caller| !peers.is_alive(caller) && !peers.others_do(Activity::Joining(job.id)))
     }
 
     pub(crate) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {

@@ -6,7 +6,7 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, Value
 
 use super::sql::{columns, insert};
 use super::transaction::Tx;
-use crate::model::{Attempt, JobId, Result, Running, Stage, Time, Token, Unit};
+use crate::model::{Attempt, JobId, Node, Owner, Result, Running, Stage, Time, Token, Unit};
 use crate::store::working_set::Change;
 
 #[rustfmt::skip]
@@ -27,10 +27,10 @@ impl Tx<'_> {
                 job: running.job,
                 attempt: running.attempt,
                 lane: running.lane,
-                owner: running.owner,
+                owner: running.owner.process,
                 record: running.record,
-                boot: running.boot,
-                signals: running.signals,
+                boot: running.owner.node.boot,
+                signals: running.owner.node.signals,
                 started_at: running.started_at,
                 deadline: running.deadline,
                 stop_requested: running.stop_requested,
@@ -117,14 +117,13 @@ impl Tx<'_> {
 }
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
+    let node = Node { boot: Column::boot.of(row)?, signals: Column::signals.of(row)? };
     Ok(Running {
         job: Column::job.of(row)?,
         attempt: Column::attempt.of(row)?,
         lane: Column::lane.of(row)?,
-        owner: Column::owner.of(row)?,
+        owner: Owner { node, process: Column::owner.of(row)? },
         record: Column::record.of(row)?,
-        boot: Column::boot.of(row)?,
-        signals: Column::signals.of(row)?,
         started_at: Column::started_at.of(row)?,
         deadline: Column::deadline.of(row)?,
         stop_requested: Column::stop_requested.of(row)?,
