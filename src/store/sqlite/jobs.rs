@@ -71,16 +71,12 @@ impl Tx<'_> {
                 fingerprint: job.fingerprint,
                 environment: job.environment,
                 overrides: job.overrides,
-                attempts: job.attempts,
-                failures: job.failures,
-                outages: job.outages,
                 preview: job.preview,
                 has_cooled: job.has_cooled,
                 priority: job.priority,
                 source: job.source,
                 needs: encode_needs(&job.needs),
                 note: job.note,
-                started_at: job.started_at,
                 finished_at: job.finished_at,
                 has_parents: job.has_parents,
                 enclosing_job: job.enclosing_job,
@@ -99,7 +95,8 @@ impl Tx<'_> {
                 retries: job.policy.retries,
                 retry_delay: job.policy.retry_delay,
                 backoff: job.policy.backoff,
-                hold_on_failure: job.policy.hold_on_failure,
+                hold_on_failure: job.policy.hold_on_failure;
+                attempts: 0, failures: 0, outages: 0,
             }
         )?;
         self.account(job, job.stage, job.lane, 1);

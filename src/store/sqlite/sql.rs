@@ -41,13 +41,16 @@ macro_rules! columns {
 
 /// Runs an `INSERT` in which each column stands beside its value.
 ///
+/// A column after `;` gets a constant, which spares binding it for each row.
+///
 /// With `OR FAIL` SQLite keeps no journal to undo one statement. An error undoes the whole transaction anyway.
 macro_rules! insert {
-    ($tx:expr, $table:ident { $first:ident: $first_value:expr $(, $column:ident: $value:expr)* $(,)? }) => {
+    ($tx:expr, $table:ident { $first:ident: $first_value:expr $(, $column:ident: $value:expr)* $(; $($fixed:ident: $constant:literal),+)? $(,)? }) => {
         $tx.run(
             concat!(
-                "INSERT OR FAIL INTO ", stringify!($table), " (", stringify!($first) $(, ", ", stringify!($column))*,
-                ") VALUES (:", stringify!($first) $(, ", :", stringify!($column))*, ")"
+                "INSERT OR FAIL INTO ", stringify!($table), " (", stringify!($first) $(, ", ", stringify!($column))*
+                $($(, ", ", stringify!($fixed))+)?,
+                ") VALUES (:", stringify!($first) $(, ", :", stringify!($column))* $($(, ", ", $constant)+)?, ")"
             ),
             rusqlite::params![$first_value $(, $value)*],
         )

@@ -122,7 +122,10 @@ impl Tx<'_> {
     /// Statements stay with the transaction once it has used them, and are found by the address of their text.
     /// The connection's cache hashes that text twice for each use, which is a tenth of the time of a large batch.
     fn with<T>(&self, sql: &'static str, work: impl FnOnce(&mut Statement<'_>) -> Result<T>) -> Result<T> {
-        self.flush()?;
+        let has_working_set = self.working_set.borrow().is_some();
+        if has_working_set {
+            self.flush()?;
+        }
         let mut held = self.held.borrow_mut();
         let found = held.iter().rposition(|(text, _)| std::ptr::eq(*text, sql)).map(|at| held.swap_remove(at).1);
         drop(held);
@@ -130,7 +133,7 @@ impl Tx<'_> {
             Some(statement) => statement,
             None => self.store.connection.prepare_cached(sql).map_err(|error| self.store.failure(error))?,
         };
-        if !statement.readonly() {
+        if has_working_set && !statement.readonly() {
             // The working set would not know of this write.
             self.working_set.take();
         }
