@@ -39,6 +39,11 @@ pub enum Lane {
 }
 
 impl Lane {
+    /// Those that sort after this one.
+    pub(crate) fn later_lanes(self) -> &'static [Self] {
+        &<Self as strum::VariantArray>::VARIANTS[self as usize + 1..]
+    }
+
     /// The lanes from which dispatchers claim.
     pub const DISPATCHED: [Self; 5] = [Self::Priority, Self::Fast, Self::Normal, Self::Slow, Self::Large];
 

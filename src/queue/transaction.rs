@@ -106,12 +106,12 @@ impl Transaction<'_> {
         if !garbage.is_empty() {
             queue.raise_flag();
         }
-        crash_point("step: before commit");
+        crash_point("transaction: before commit");
         if store.commit()? {
             queue.has_erased.set(true);
             queue.environments.take();
         }
-        crash_point("step: committed");
+        crash_point("transaction: committed");
         queue.events.borrow_mut().append(&mut events);
 
         let presence = &queue.presence;

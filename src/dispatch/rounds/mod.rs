@@ -249,7 +249,7 @@ impl<F: Feed> Rounds<'_, F> {
             fail_fast: self.options.fail_fast,
             wanted: self.scope.wanted.as_ref(),
             previewing: &self.slots.previewing(),
-            enclosing_jobs: &not_awaited,
+            not_awaited: &not_awaited,
             horizon: self.scope.horizon,
         };
         self.unrecorded.record_and_claim(self.queue, &claimant)

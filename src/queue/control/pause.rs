@@ -227,9 +227,4 @@ impl Transaction<'_> {
             Scope::Job => self.settle_id(job),
         }
     }
-
-    /// What stops all claims now. If both a pause and a window do, it is the window.
-    pub(crate) fn stoppage(&self) -> Result<Option<Pause>> {
-        Ok(self.store.queue_pauses()?.into_iter().rfind(|pause| pause.is_active(self.now)))
-    }
 }

@@ -1,8 +1,8 @@
-//! Jobs of `padq run`, which their callers start themselves.
+//! Jobs that are bound to a caller: those of `padq run`, which it starts itself, and those of `enqueue --wait`.
 
 use super::claim::Claim;
 use super::finish::Report;
-use crate::model::{EnclosingAttempt, Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
+use crate::model::{Change, EnclosingAttempt, Error, Job, JobId, JobSpec, Lane, Result, Stage, Time, Work};
 use crate::presence::Activity;
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
@@ -88,7 +88,7 @@ impl Queue {
             let mut withdrawn = Vec::new();
             for &id in tx.store.jobs_of_caller(me)?.iter().chain(&joined).rev() {
                 let Some(mut job) = tx.store.find_job(id)? else { continue };
-                let is_ours_alone = job.caller == Some(me) && !self.presence.others_do(Activity::Joining(id));
+                let is_ours_alone = job.caller == Some(me) && !tx.peers.others_do(Activity::Joining(id));
                 if is_ours_alone || tx.is_uncalled(&job) {
                     tx.abandon(&mut job, why)?;
                     withdrawn.push(id);
@@ -110,6 +110,16 @@ impl Queue {
 }
 
 impl Transaction<'_> {
+    /// Whether the job is bound to callers, and none of them is left.
+    pub(crate) fn is_uncalled(&self, job: &Job) -> bool {
+        let peers = self.peers;
+        job.caller.is_some_and(|caller| !peers.is_alive(caller) && !peers.others_do(Activity::Joining(job.id)))
+    }
+
+    pub(crate) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {
+        self.drop_job(job, Change::Cancelled, "its caller ended before it started")
+    }
+
     pub(crate) fn waits_for_dispatcher(&self, job: &Job) -> Result<bool> {
         if !job.stage.is_pending() || !self.needs_dispatcher()? || self.peers.others_do(Activity::Serving(job.id)) {
             return Ok(false);

@@ -3,6 +3,7 @@
 use super::claimant::Claimant;
 use super::obstacle::Obstacle;
 use super::task::Task;
+use super::wanted::Wanted;
 use crate::model::{Change, Event, Job, JobEvent, JobId, Lane, Result, Running, Stage, Time, Token, Unit};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
@@ -45,18 +46,32 @@ impl Queue {
 impl Transaction<'_> {
     /// Fills free slots in start order.
     pub(crate) fn claim(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
-        let mut claims = Claims::default();
-        let Some(wanted) = claimant.wanted else {
-            let slots = self.free_slots(claimant, &claims).min(self.store.count_in(ELIGIBLE, claimant.lanes) as usize);
-            if slots > 0 && self.store.count_in([Stage::Ready], claimant.lanes) > 0 {
-                self.load_for_claims(&self.open_lanes(claimant), slots)?;
-                self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
-                self.store.write_changes()?;
-            }
-            return Ok(claims);
-        };
+        match claimant.wanted {
+            None => self.claim_any(claimant, running),
+            Some(wanted) => self.claim_for_waiter(claimant, &mut wanted.borrow_mut(), running),
+        }
+    }
 
-        let wanted = &mut wanted.borrow_mut();
+    fn claim_any(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
+        let mut claims = Claims::default();
+        let eligible = self.store.count_in(ELIGIBLE, claimant.lanes) as usize;
+        let slots = self.free_slots(claimant, &claims).min(eligible);
+        if slots > 0 && self.store.count_in([Stage::Ready], claimant.lanes) > 0 {
+            self.load_for_claims(&self.open_lanes(claimant), slots)?;
+            self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_ready_job(lanes))?;
+            self.store.write_changes()?;
+        }
+        Ok(claims)
+    }
+
+    /// Claims the jobs that are known to be wanted. If a slot is still free, it looks for more that are in their way.
+    fn claim_for_waiter(
+        &mut self,
+        claimant: &Claimant<'_>,
+        wanted: &mut Wanted,
+        running: &mut Vec<Running>,
+    ) -> Result<Claims> {
+        let mut claims = Claims::default();
         self.claim_each(claimant, running, &mut claims, |tx, lanes| tx.first_wanted(wanted, lanes))?;
         let others_are_due = self.store.has(Stage::Ready) || self.store.has(Stage::Previewing);
         if others_are_due && !claims.has_more && self.free_slots(claimant, &claims) > 0 {

@@ -11,7 +11,7 @@ pub struct Claimant<'a> {
     /// It starts a job only while fewer than this run under all dispatchers together. `None` is `parallel`.
     pub limit: Option<NonZeroU32>,
     pub lanes: &'a [Lane],
-    /// At most this many. 0 once it has stopped claiming.
+    /// It starts at most this many jobs in this round. That is 0 once it has stopped claiming.
     pub most: usize,
     /// How many attempts and previews together the machine has room for.
     pub room: usize,
@@ -21,7 +21,7 @@ pub struct Claimant<'a> {
     /// The previews that it has under way.
     pub previewing: &'a [JobId],
     /// The running jobs that it must not wait for. It was started by one of them, or they may have ended unseen.
-    pub enclosing_jobs: &'a [JobId],
+    pub not_awaited: &'a [JobId],
     /// It handles only the quanta and the outage waits that have ended by this time.
     pub horizon: Time,
 }
@@ -37,7 +37,7 @@ impl Default for Claimant<'_> {
             fail_fast: false,
             wanted: None,
             previewing: &[],
-            enclosing_jobs: &[],
+            not_awaited: &[],
             horizon: Time::NEVER,
         }
     }

@@ -1,20 +1,60 @@
 //! Whether a pending job may stand in its lines, and the moves between stages.
 
-use crate::model::{Job, JobId, Pause, Result, Scope, Stage, Turn};
+use crate::model::{Job, JobId, Pause, Preview, Result, Scope, Stage, Time, Turn};
 use crate::queue::transaction::Transaction;
+
+/// One thing that keeps a pending job out of its lines.
+pub(super) enum Wait {
+    /// A delay, a retry, an outage or a cooldown.
+    Time(Time),
+    Dependency(JobId),
+    /// This earlier job of its source.
+    Source(JobId),
+    Hold(Pause),
+    Preview(Preview),
+}
+
+type Check = fn(&Transaction<'_>, &Job) -> Result<Option<Wait>>;
+
+/// A job is eligible if none of these finds anything.
+const CHECKS: [Check; 5] = [
+    |_, job| Ok(job.not_before.map(Wait::Time)),
+    |tx, job| Ok(tx.unmet_parent(job)?.map(Wait::Dependency)),
+    |tx, job| Ok(tx.predecessor(job)?.map(Wait::Source)),
+    |tx, job| Ok(tx.hold_on(job)?.map(Wait::Hold)),
+    |_, job| Ok(job.preview.map(Wait::Preview)),
+];
+
+impl Wait {
+    fn stage(&self, job: &Job) -> Stage {
+        match self {
+            Self::Time(_) if Stage::TIMED.contains(&job.stage) => job.stage,
+            Self::Time(_) => Stage::Delayed,
+            Self::Dependency(_) | Self::Source(_) => Stage::Behind,
+            Self::Hold(_) => Stage::Held,
+            Self::Preview(_) => Stage::Previewing,
+        }
+    }
+}
 
 impl Transaction<'_> {
     /// The stage in which the job must wait, or `None` if it is eligible.
     pub(crate) fn ineligibility(&self, job: &Job) -> Result<Option<Stage>> {
-        Ok(if job.not_before.is_some() {
-            Some(if Stage::TIMED.contains(&job.stage) { job.stage } else { Stage::Delayed })
-        } else if self.unmet_parent(job)?.is_some() || self.predecessor(job)?.is_some() {
-            Some(Stage::Behind)
-        } else if self.hold_on(job)?.is_some() {
-            Some(Stage::Held)
-        } else {
-            job.preview.map(|_| Stage::Previewing)
-        })
+        for check in CHECKS {
+            if let Some(wait) = check(self, job)? {
+                return Ok(Some(wait.stage(job)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// All that keeps the job from being eligible.
+    pub(super) fn waits(&self, job: &Job) -> Result<Vec<Wait>> {
+        let mut waits = Vec::new();
+        for check in CHECKS {
+            waits.extend(check(self, job)?);
+        }
+        Ok(waits)
     }
 
     pub(crate) fn unmet_parent(&self, job: &Job) -> Result<Option<JobId>> {

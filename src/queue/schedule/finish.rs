@@ -167,20 +167,19 @@ impl Transaction<'_> {
             job.stage = stage;
             job.finished_at.get_or_insert(tx.now);
             job.caller = None;
-            // A job that a replay could bring back keeps its key, so that it can still be replaced.
+            // Only a job that a replay could bring back needs its key and its environments.
             if !job.is_replayable() {
                 job.key = None;
                 job.fingerprint = None;
-            }
-            // A dependent that returns is still delayed, expiring or paused.
-            if !job.is_revivable() {
-                (job.not_before, job.expires_at) = (None, None);
-                tx.store.remove_pause(Scope::Job, "", job.id)?;
-            }
-            if !job.is_replayable() {
                 for id in [job.environment.take(), job.overrides.take()].into_iter().flatten() {
                     tx.store.add_environment_users(id, -1)?;
                 }
+            }
+            // Only a cancelled dependent that can return needs its delay, its expiry and its pause.
+            if !job.is_revivable() {
+                job.not_before = None;
+                job.expires_at = None;
+                tx.store.remove_pause(Scope::Job, "", job.id)?;
             }
             Ok(())
         })?;

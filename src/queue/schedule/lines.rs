@@ -39,18 +39,19 @@ impl Transaction<'_> {
                 let wait_list = self.best_wait_list(job, &lines, conflict.line)?;
                 self.put_on_wait_list(job, &lines, wait_list)
             }
-            None => self.make_ready(job, &lines),
+            None => self.ready_or_queue_up(job, &lines),
         }
     }
 
-    /// For a job that fits all its lines. Where a crowd fits with it, only the first of them is ready and the others
-    /// are woken one by one. Otherwise one urgent job, or a lower capacity, could make a claim park them all.
-    fn make_ready(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
+    /// Places a job that fits all its lines. It becomes ready, unless it needs a shared or counted padlock for which an
+    /// earlier job is ready already. It is then parked, and is woken when that job starts. If all such jobs were ready,
+    /// one urgent job or a lower capacity could make a single claim park them all.
+    fn ready_or_queue_up(&self, job: &mut Job, lines: &[Need]) -> Result<()> {
         let crowd_lines = self.crowd_lines(lines)?;
         job.stage = Stage::Ready;
         job.parked_on = crowd_lines.first().cloned();
         if let Some(wait_list) = &job.parked_on
-            && let Some((lane, turn, Stage::Ready)) = self.store.next_waiter(wait_list, job.lane as u8)?
+            && let Some((lane, turn, Stage::Ready)) = self.store.next_waiter(wait_list, job.lane)?
             && lane == job.lane
             && turn < job.turn
         {
@@ -153,20 +154,22 @@ impl Transaction<'_> {
 
     /// Restores the invariant for one line's wait list.
     pub(crate) fn wake(&self, line: &Line) -> Result<()> {
-        let mut from = 0;
-        while Lane::VARIANTS[from..].iter().any(|&lane| self.store.count(Stage::Parked, lane) > 0)
-            && let Some((lane, turn, stage)) = self.store.next_waiter(line, from as u8)?
-        {
-            from = lane as usize + 1;
-            if stage == Stage::Parked {
-                let is_shared = line.padlock_name().is_some() && self.store.is_in_line(line, Mode::Shared, turn)?;
-                let mode = if is_shared { Mode::Shared } else { Mode::Exclusive };
-                if self.conflict(line, mode, turn)?.is_none() {
-                    self.store.wake_job(turn, lane)?;
-                }
+        let mut lanes = Lane::VARIANTS;
+        while self.store.count_in([Stage::Parked], lanes) > 0 {
+            let Some((lane, turn, stage)) = self.store.next_waiter(line, lanes[0])? else { break };
+            if stage == Stage::Parked && self.fits(line, turn)? {
+                self.store.wake_job(turn, lane)?;
             }
+            lanes = lane.later_lanes();
         }
         Ok(())
+    }
+
+    /// Whether the waiter with this turn could take the line now.
+    fn fits(&self, line: &Line, turn: Turn) -> Result<bool> {
+        let is_shared = line.padlock_name().is_some() && self.store.is_in_line(line, Mode::Shared, turn)?;
+        let mode = if is_shared { Mode::Shared } else { Mode::Exclusive };
+        Ok(self.conflict(line, mode, turn)?.is_none())
     }
 
     /// The first of the job's lines that it cannot take now.
@@ -185,13 +188,21 @@ impl Transaction<'_> {
     pub(super) fn conflict(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
         // A nested `run` ignores all waiters: they may be waiting for the job that it is in.
         let turn = if turn.priority() == Turn::NESTED { Turn::FIRST_WAITER } else { turn };
-        let has_unit = mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)?;
-        let taker = if has_unit { None } else { self.store.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop() };
+        let taker = self.taker_in_way(line, mode, turn)?;
+        // Only a padlock has sharers, and none of them holds it beside a taker.
         let minds_sharers = mode == Mode::Exclusive && line.padlock_name().is_some();
         if !minds_sharers || taker.is_some_and(Turn::is_holding) {
             return Ok(taker);
         }
-        let sharer = self.store.ahead_in_line(line, Mode::Shared, turn, 1)?.pop();
-        Ok([taker, sharer].into_iter().flatten().min())
+        let Some(sharer) = self.store.ahead_in_line(line, Mode::Shared, turn, 1)?.pop() else { return Ok(taker) };
+        Ok(Some(taker.map_or(sharer, |taker| taker.min(sharer))))
+    }
+
+    /// The first job before this turn that does not share the line, unless a unit is left for this one too.
+    fn taker_in_way(&self, line: &Line, mode: Mode, turn: Turn) -> Result<Option<Turn>> {
+        if mode == Mode::Exclusive && self.is_counted(line) && self.has_unit_for(line, turn)? {
+            return Ok(None);
+        }
+        Ok(self.store.ahead_in_line(line, Mode::Exclusive, turn, 1)?.pop())
     }
 }

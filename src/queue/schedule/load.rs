@@ -16,6 +16,25 @@ const PLAIN: LineDepth = LineDepth { places: 2, parked: 2, admits_many: false, i
 /// Pauses are loaded all together, unless there are this many more than the phase has jobs.
 const SPARE_PAUSES: usize = 16;
 
+/// How many jobs may pass through one line in a phase.
+#[derive(Clone, Copy)]
+struct Traffic {
+    /// Those that start or end.
+    moving: usize,
+    /// Those that start. Each leaves the wait list, and brings the next waiter to its front.
+    starting: usize,
+}
+
+impl Traffic {
+    fn ending(jobs: usize) -> Self {
+        Self { moving: jobs, starting: 0 }
+    }
+
+    fn starting(jobs: usize) -> Self {
+        Self { moving: jobs, starting: jobs }
+    }
+}
+
 impl Transaction<'_> {
     /// For recording the ends of these jobs, which lets their dependents, successors and waiters move up.
     pub(super) fn load_for_finishes(&self, ended: &[JobId]) -> Result<()> {
@@ -26,7 +45,7 @@ impl Transaction<'_> {
 
         let mut next = self.store.load_dependents(ended, DEPENDENTS_LOADED)?;
         next.extend(self.load_sources_of(ended)?);
-        self.load_lines_of(ended, count, 0)?;
+        self.load_lines_of(ended, Traffic::ending(count))?;
         let next = self.store.load_jobs(&next)?;
 
         let mut with_parents = Vec::new();
@@ -37,7 +56,7 @@ impl Transaction<'_> {
         });
         self.store.load_unmet_parents(&with_parents, count + 1)?;
         self.load_sources_of(&next)?;
-        self.load_lines_of(&next, count, 0)?;
+        self.load_lines_of(&next, Traffic::ending(count))?;
         Ok(())
     }
 
@@ -49,9 +68,10 @@ impl Transaction<'_> {
         let mut candidates = self.store.load_jobs(&ready)?;
 
         // On a padlock that admits many, each job that starts wakes the next.
-        let waiters = self.load_lines_of(&candidates, slots, slots)?;
+        let waiters = self.load_lines_of(&candidates, Traffic::starting(slots))?;
         let waiters = self.store.load_jobs(&waiters)?;
-        self.load_lines_of(&waiters, slots, 1)?;
+        // Their other lines are likely to be their own.
+        self.load_lines_of(&waiters, Traffic { moving: slots, starting: 1 })?;
         candidates.extend(waiters);
         self.load_tasks(&candidates)
     }
@@ -67,20 +87,21 @@ impl Transaction<'_> {
         self.store.load_sources(sources)
     }
 
-    /// `moving` jobs may start or end in this phase, and `starting` of them start. Returns those that these may wake.
-    fn load_lines_of(&self, jobs: &[JobId], moving: usize, starting: usize) -> Result<Vec<JobId>> {
+    /// Returns the waiters that may be woken one after another.
+    fn load_lines_of(&self, jobs: &[JobId], traffic: Traffic) -> Result<Vec<JobId>> {
         let mut lines = Vec::new();
         self.store.each_loaded_job(jobs, |job| {
             for need in job.lines() {
-                let depth = self.depth_of(&need, moving, starting);
+                let depth = self.depth_of(&need, traffic);
                 lines.push((need.line, depth));
             }
         });
         self.store.load_lines(lines)
     }
 
-    fn depth_of(&self, need: &Need, moving: usize, starting: usize) -> LineDepth {
+    fn depth_of(&self, need: &Need, Traffic { moving, starting }: Traffic) -> LineDepth {
         if !self.admits_many(need) {
+            // Here one job starts at most.
             return LineDepth { parked: 1 + starting.min(1), ..PLAIN };
         }
         LineDepth {

@@ -32,6 +32,11 @@ impl Transaction<'_> {
         Ok(self.stoppage()?.map(Obstacle::Pause))
     }
 
+    /// What stops all claims now. If both a pause and a window do, it is the window.
+    pub(crate) fn stoppage(&self) -> Result<Option<Pause>> {
+        Ok(self.store.queue_pauses()?.into_iter().rfind(|pause| pause.is_active(self.now)))
+    }
+
     /// The job on whose account this one cannot take the instance mutex.
     pub(super) fn instance_obstacle(&self, job: &Job) -> Result<Option<JobId>> {
         // A nested `run` has the mutex through the job that encloses it.

@@ -28,7 +28,7 @@ impl Transaction<'_> {
     pub(super) fn outlook(&self, claimant: &Claimant<'_>, running: &[Running]) -> Result<Outlook> {
         let lanes = claimant.lanes;
         let mut running: Vec<&Running> = running.iter().collect();
-        running.retain(|attempt| !claimant.enclosing_jobs.contains(&attempt.job));
+        running.retain(|attempt| !claimant.not_awaited.contains(&attempt.job));
         if running.iter().any(|attempt| lanes.contains(&attempt.lane)) {
             return Ok(Outlook::Stay);
         }

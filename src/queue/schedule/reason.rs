@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::eligibility::Wait;
 use super::lines::Conflict;
 use super::obstacle::Obstacle;
 use crate::model::{ClockSettings, Job, JobId, Lane, Pause, Preview, Result, Scope, Stage, Time};
@@ -70,28 +71,32 @@ impl Transaction<'_> {
     }
 
     fn why_not_eligible(&self, job: &Job) -> Result<Option<Reason>> {
-        if let Some(hold) = self.hold_on(job)?.filter(|hold| hold.is_active(self.now)) {
-            let kind = if hold.scope == Scope::Failure { WaitingFor::Source } else { WaitingFor::Pause };
-            return Ok(Some(Reason::new(kind, describe(&hold))));
-        }
-        if let Some(due) = job.not_before.filter(|due| *due > self.now) {
-            return Ok(Some(self.describe_delay(job, due)));
-        }
-        if let Some(parent) = self.unmet_parent(job)? {
-            let text = format!("waiting for job {parent}, on which it depends{}", self.doubt_remark(parent)?);
-            return Ok(Some(Reason::new(WaitingFor::Dependency, text)));
-        }
-        if let Some(source) = &job.source
-            && let Some(earlier) = self.predecessor(job)?
-        {
-            return self.describe_place_in_source(job, source, earlier).map(Some);
-        }
-        let text = match job.preview {
-            Some(Preview::Wanted { .. }) => "waiting for its preview",
-            Some(Preview::Done) => "waiting for the preview of an earlier job",
-            None => return Ok(None),
+        let mut waits = self.waits(job)?;
+        waits.retain(|wait| match wait {
+            Wait::Time(due) => *due > self.now,
+            Wait::Hold(hold) => hold.is_active(self.now),
+            _ => true,
+        });
+        // A hold is named first, because somebody has to end it.
+        let hold = waits.iter().find(|wait| matches!(wait, Wait::Hold(_)));
+        let Some(wait) = hold.or(waits.first()) else { return Ok(None) };
+        self.describe_wait(job, wait).map(Some)
+    }
+
+    fn describe_wait(&self, job: &Job, wait: &Wait) -> Result<Reason> {
+        let (kind, text) = match wait {
+            Wait::Time(due) => return Ok(self.describe_delay(job, *due)),
+            Wait::Source(earlier) => return self.describe_place_in_source(job, *earlier),
+            Wait::Dependency(parent) => {
+                let text = format!("waiting for job {parent}, on which it depends{}", self.doubt_remark(*parent)?);
+                (WaitingFor::Dependency, text)
+            }
+            Wait::Hold(hold) if hold.scope == Scope::Failure => (WaitingFor::Source, describe(hold)),
+            Wait::Hold(hold) => (WaitingFor::Pause, describe(hold)),
+            Wait::Preview(Preview::Wanted { .. }) => (WaitingFor::Preview, "waiting for its preview".into()),
+            Wait::Preview(Preview::Done) => (WaitingFor::Preview, "waiting for the preview of an earlier job".into()),
         };
-        Ok(Some(Reason::new(WaitingFor::Preview, text.into())))
+        Ok(Reason::new(kind, text))
     }
 
     fn describe_delay(&self, job: &Job, due: Time) -> Reason {
@@ -105,7 +110,8 @@ impl Transaction<'_> {
         Reason::new(kind, text)
     }
 
-    fn describe_place_in_source(&self, job: &Job, source: &str, earlier: JobId) -> Result<Reason> {
+    fn describe_place_in_source(&self, job: &Job, earlier: JobId) -> Result<Reason> {
+        let source = job.source.as_deref().unwrap_or_default();
         let mut place = format!("behind job {earlier}");
         if let Some(first) = self.store.in_source(source, job.turn.priority_start()..=job.turn, 1)?.pop()
             && first.job() != earlier

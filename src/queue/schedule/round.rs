@@ -27,7 +27,7 @@ pub struct Round {
     pub must_poll: bool,
     pub owes_copies: bool,
     pub has_ready: bool,
-    /// Whether this round took the activity of running previews, or had it already.
+    /// Whether this dispatcher is the one that runs previews now.
     pub may_preview: bool,
     /// The jobs of its lanes that are unfinished and not put off to later.
     pub left: u64,
@@ -48,7 +48,7 @@ impl Queue {
         if reports.is_empty() { self.write_if_needed(rule) } else { self.write(rule) }
     }
 
-    /// The least of a round, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
+    /// Only records results, for a dispatcher that an error keeps from claiming. Returns the jobs that it is to stop.
     pub(crate) fn record(&self, reports: &[Report], previewing: &[JobId]) -> Result<Vec<JobId>> {
         self.write_if_needed(|tx| {
             tx.finish_all(reports)?;
@@ -123,6 +123,10 @@ impl Transaction<'_> {
             self.hand_out_previews(claimant, &mut round)?;
         }
 
+        // Other dispatchers need no wake-up if this one has filled the slots that they could have used.
+        let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
+        self.is_routine = !round.claims.is_empty() && !self.peers.others_have_room(slots_in_use);
+
         self.describe_queue(claimant, &running, &mut round)?;
         if has_more {
             round.next_timer = Some(self.now);
@@ -154,10 +158,7 @@ impl Transaction<'_> {
     }
 
     /// Fills in what the dispatcher needs to know of the queue after its claims.
-    fn describe_queue(&mut self, claimant: &Claimant<'_>, running: &[Running], round: &mut Round) -> Result<()> {
-        let slots_in_use = self.store.count_in([Stage::Running], &Lane::DISPATCHED) as u32;
-        self.is_routine = !round.claims.is_empty() && !self.peers.others_have_room(slots_in_use);
-
+    fn describe_queue(&self, claimant: &Claimant<'_>, running: &[Running], round: &mut Round) -> Result<()> {
         let others_run_jobs = running.iter().any(|attempt| !self.is_own(attempt));
         round.must_poll = others_run_jobs || self.store.has(Stage::Parked) || self.store.has(Stage::Ready);
         round.to_stop = self.to_stop(running, claimant.previewing)?;

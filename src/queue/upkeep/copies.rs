@@ -3,7 +3,6 @@
 //! The transaction that stores or fails a job records that a copy is owed, and the job keeps its payload until the
 //! copy is on disk. So neither a crash nor a folder that cannot be written loses one: the next drain makes it.
 
-use std::fs;
 use std::path::PathBuf;
 
 use crate::model::{Error, Event, Job, JobId, Result, Token};
@@ -54,13 +53,11 @@ impl Queue {
         }
         if let Some(failures) = &settings.failure_dir {
             let failures = root.join(failures);
-            if let Ok(entries) = fs::read_dir(&failures) {
-                folders.extend(entries.flatten().map(|entry| entry.path()));
-            }
+            folders.extend(Files::entries_of(&failures));
             folders.extend(settings.failure_folders.values().map(|folder| failures.join(folder)));
         }
         for folder in folders {
-            let _ = fs::remove_file(Files::draft(&folder, writer));
+            Files::discard_draft(&folder, writer);
         }
     }
 

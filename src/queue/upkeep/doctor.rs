@@ -132,7 +132,7 @@ impl Transaction<'_> {
         let Some(need) = job.lines().into_iter().find(|need| Some(&need.line) == job.parked_on.as_ref()) else {
             return Ok(Some("is parked on a line that it does not need"));
         };
-        let next_waiter = self.store.next_waiter(&need.line, job.lane as u8)?;
+        let next_waiter = self.store.next_waiter(&need.line, job.lane)?;
         let is_first = next_waiter.is_some_and(|(_, first, _)| first == job.turn);
         if is_first && self.first_conflict(job, &[need])?.is_none() {
             return Ok(Some("could take its padlock but was not woken"));

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Change, Job, Result, Running, Time, Token};
+use crate::model::{Result, Running, Time, Token};
 use crate::presence::{Activity, TOKENS};
 use crate::process::crash_point;
 use crate::queue::Queue;
-use crate::queue::transaction::Transaction;
 
 /// This bit marks a flag that one process has raised on behalf of another. The other does not lower it when it ends.
 const ON_BEHALF: i64 = TOKENS;
@@ -85,17 +84,5 @@ impl Queue {
                 Ok(())
             })?;
         }
-    }
-}
-
-impl Transaction<'_> {
-    /// Whether the job is bound to callers, and none of them is left.
-    pub(crate) fn is_uncalled(&self, job: &Job) -> bool {
-        let peers = self.peers;
-        job.caller.is_some_and(|caller| !peers.is_alive(caller) && !peers.others_do(Activity::Joining(job.id)))
-    }
-
-    pub(crate) fn cancel_uncalled(&mut self, job: &mut Job) -> Result<()> {
-        self.drop_job(job, Change::Cancelled, "its caller ended before it started")
     }
 }

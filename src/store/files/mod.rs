@@ -207,8 +207,18 @@ impl Files {
     }
 
     /// Where [`Self::write_whole`] writes until the file is complete.
-    pub fn draft(folder: &Path, writer: Token) -> PathBuf {
+    fn draft(folder: &Path, writer: Token) -> PathBuf {
         folder.join(format!(".padq-{:x}", writer.0))
+    }
+
+    /// Removes what a writer that has died has left in this folder, if anything.
+    pub fn discard_draft(folder: &Path, writer: Token) {
+        let _ = fs::remove_file(Self::draft(folder, writer));
+    }
+
+    /// Nothing if the folder cannot be read.
+    pub fn entries_of(folder: &Path) -> Vec<PathBuf> {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
     }
 
     /// A file without a name, on the queue's disk and not in memory.

@@ -103,8 +103,8 @@ impl Tx<'_> {
     }
 
     /// The first job on this line's wait list in the first lane from `lane` on that has one.
-    pub fn next_waiter(&self, line: &Line, lane: u8) -> Result<Option<(Lane, Turn, Stage)>> {
-        if let Some(waiter) = self.loaded(|set| set.next_waiter(line, lane.into())) {
+    pub fn next_waiter(&self, line: &Line, lane: Lane) -> Result<Option<(Lane, Turn, Stage)>> {
+        if let Some(waiter) = self.loaded(|set| set.next_waiter(line, lane)) {
             return Ok(waiter);
         }
         let sql = "SELECT lane, turn, stage FROM jobs INDEXED BY parked WHERE parked_on = ? AND lane >= ? ORDER BY lane, turn";

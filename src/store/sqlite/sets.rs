@@ -198,12 +198,16 @@ impl Tx<'_> {
     }
 
     /// The set is taken out meanwhile, so that the queries in `fill` go to the database.
-    fn load<T>(&self, fill: impl FnOnce(&mut WorkingSet) -> Result<T>) -> Result<T> {
+    ///
+    /// A damaged row ends the loading and nothing else. It fails the round only if a rule does read it.
+    fn load<T: Default>(&self, fill: impl FnOnce(&mut WorkingSet) -> Result<T>) -> Result<T> {
         self.flush()?;
         let mut set = self.working_set.take().unwrap_or_default();
-        let result = self.as_one_call(|| fill(&mut set))?;
+        let result = self.as_one_call(|| fill(&mut set));
         self.working_set.replace(Some(set));
-        Ok(result)
+        // After some errors SQLite has rolled the transaction back.
+        let can_go_on = !self.store.connection.is_autocommit();
+        if can_go_on { Ok(result.unwrap_or_default()) } else { result }
     }
 
     /// Answers from the working set, if there is one and it knows.

@@ -109,7 +109,7 @@ impl Tx<'_> {
         Ok(erased)
     }
 
-    /// Marks statements of which none depends on another's result, so that a remote store could send them together.
+    /// Marks work on a set of rows. A remote store would do it in a few statements, however large the set is.
     pub(super) fn as_one_call<T>(&self, statements: impl FnOnce() -> Result<T>) -> Result<T> {
         #[cfg(test)]
         let before = CALLS.get();

@@ -137,9 +137,9 @@ impl WorkingSet {
     }
 
     /// The first job on a line's wait list, in the first lane from this one on that has any.
-    pub fn next_waiter(&self, line: &Line, from: usize) -> Option<Option<(Lane, Turn, Stage)>> {
+    pub fn next_waiter(&self, line: &Line, from: Lane) -> Option<Option<(Lane, Turn, Stage)>> {
         let wait_lists = &self.lines.get(line)?.wait_lists;
-        for &lane in &Lane::VARIANTS[from..] {
+        for &lane in &Lane::VARIANTS[from as usize..] {
             if let [turn] = *wait_lists[lane as usize].as_ref()?.first(Turn::ALL, 1)? {
                 let stage = match self.job(turn.job()) {
                     Some(job) => job.stage,

@@ -173,3 +173,14 @@ fn a_missing_or_shortened_payload_fails_only_its_job() {
     sandbox.shell("padq cancel 1 2; padq prune --older-than 0s; padq doctor").exits(0);
     assert!(sandbox.files("q.db.d/payloads").is_empty());
 }
+
+#[test]
+fn a_damaged_job_does_not_stop_a_round_that_has_no_need_of_it() {
+    let sandbox = Sandbox::new();
+    sandbox.enqueue("--retries 1 --retry-delay 1h false");
+    sandbox.enqueue("--after 1 true");
+    sandbox.enqueue("./job other");
+    super::connect(&sandbox, "q.db").execute("UPDATE jobs SET attempts = 'x' WHERE id = 2", []).unwrap();
+    sandbox.ok("drain -j 1");
+    assert_eq!(sandbox.starts(), "other");
+}

@@ -10,7 +10,7 @@ use crate::support::{Finished, Sandbox};
 
 /// With this, any payload of ten bytes or more is a file.
 const FILED: &str = "inline_limit = 10\n";
-const COMMIT: [&str; 2] = ["step: before commit", "step: committed"];
+const COMMIT: [&str; 2] = ["transaction: before commit", "transaction: committed"];
 
 /// Runs the command on a fresh queue for each point that it passes, and once more to its end. `check` sees what
 /// each run left. The command must commit, and must pass the `expected` points too.

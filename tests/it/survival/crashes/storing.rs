@@ -108,7 +108,7 @@ fn a_file_that_a_crash_orphans_while_its_writer_lives_goes_once_the_writer_has_e
     sandbox.write("batch", r#"[{"command": "true", "payload": "in a file of its own"}, {"command": "true"}]"#);
     let writer = sandbox.start("enqueue --batch batch --wait --delay 1h");
     writer.await_stdout("2\n");
-    sandbox.padq("cancel 1").env("PADQ_CRASH_AT", "2").exits(137).says("step: committed");
+    sandbox.padq("cancel 1").env("PADQ_CRASH_AT", "2").exits(137).says("transaction: committed");
     sandbox.ok("drain");
     sandbox.ok("cancel 2");
     writer.exits(1);

@@ -351,9 +351,9 @@ fn a_rule_without_a_zone_does_not_take_that_of_another_with_the_same_schedule() 
 fn replacing_an_unknown_zone_records_its_gap_and_lets_the_other_rules_catch_up() {
     let rules = format!("{RULES}{}{}", scheduled("1 * * * *", ""), scheduled("2 * * * *", "label = 'lost'"));
     let fixture = Fixture::with(&rules);
-    let mut settings = fixture.queue.read(|step| step.store.settings()).unwrap();
+    let mut settings = fixture.queue.read(|tx| tx.store.settings()).unwrap();
     settings.clock.get_mut("c").unwrap().subscription[2].timezone = Some("Mars/Olympus".into());
-    fixture.queue.write(|step| step.store.save_settings(&settings)).unwrap();
+    fixture.queue.write(|tx| tx.store.save_settings(&settings)).unwrap();
     fixture.publish(&[1]);
     assert_eq!(fixture.at(600).drain() + &fixture.drain(), "");
     assert_eq!(fixture.warnings().len(), 1);
