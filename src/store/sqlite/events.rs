@@ -70,7 +70,8 @@ impl Tx<'_> {
                 |row| row.try_into(),
                 |(id, payload): (i64, String)| {
                     let written = writeln!(out, "{{\"id\":{id},\"published_at\":\"{at}\",\"payload\":{payload}}}");
-                    written.on_queue("write the events of", clock.as_ref()).map(|()| true)
+                    written.on_queue("write the events of", clock.as_ref())?;
+                    Ok(true)
                 },
             )?;
             Ok(true)

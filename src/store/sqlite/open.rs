@@ -120,7 +120,8 @@ impl Store {
     pub fn empty(path: &Path) -> Result<Self> {
         let build = || {
             let mut connection = Connection::open_in_memory()?;
-            schema::create(&mut connection).map(|()| connection)
+            schema::create(&mut connection)?;
+            Ok(connection)
         };
         let connection = build().map_err(|error| failure(path, &error))?;
         let busy_wait = BusyWait::new(Settings::default().busy_timeout);
