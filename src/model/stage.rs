@@ -55,6 +55,8 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// The stages in which a job stands in its lines.
+    pub const ELIGIBLE: [Self; 2] = [Self::Ready, Self::Parked];
     /// The stages that end when `not_before` comes.
     pub const TIMED: [Self; 4] = [Self::Delayed, Self::Retrying, Self::Cooling, Self::Deferred];
 

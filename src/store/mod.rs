@@ -4,7 +4,6 @@ mod files;
 mod sqlite;
 mod working_set;
 
-pub use crate::model::Success;
 pub use files::Files;
 pub use files::input::{absolute_path, open_payload, read_config_file, real_path, working_folder};
 pub use files::logs::{LogReader, LogWriter};

@@ -34,8 +34,6 @@ pub(crate) struct Claims {
 /// How many ready jobs one transaction may find blocked before it lets other writers in.
 const PARKED_PER_TRANSACTION: usize = 2000;
 
-const ELIGIBLE: [Stage; 2] = [Stage::Ready, Stage::Parked];
-
 impl Queue {
     /// Undoes claims that the machine kept from starting. Their jobs are as they were, and have used no attempt.
     pub(crate) fn give_back<'a>(&self, claims: impl IntoIterator<Item = (&'a Claim, &'a str)>) -> Result<()> {
@@ -54,7 +52,7 @@ impl Transaction<'_> {
 
     fn claim_any(&mut self, claimant: &Claimant<'_>, running: &mut Vec<Running>) -> Result<Claims> {
         let mut claims = Claims::default();
-        let eligible = self.store.count_in(ELIGIBLE, claimant.lanes) as usize;
+        let eligible = self.store.count_in(Stage::ELIGIBLE, claimant.lanes) as usize;
         let slots = self.free_slots(claimant, &claims).min(eligible);
         if slots > 0 && self.store.count_in([Stage::Ready], claimant.lanes) > 0 {
             self.load_for_claims(&self.open_lanes(claimant), slots)?;

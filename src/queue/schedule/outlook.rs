@@ -104,7 +104,7 @@ impl Transaction<'_> {
         // A `run` can take hours, so the drain stays for one only if some job does wait behind it.
         let mut under_way: Vec<JobId> = running.iter().map(|attempt| attempt.job).collect();
         if is_queue_moving {
-            let callers = self.store.first_pending([Stage::Ready, Stage::Parked], &[Lane::Caller], CHECKED)?;
+            let callers = self.store.first_pending(Stage::ELIGIBLE, &[Lane::Caller], CHECKED)?;
             under_way.extend(callers.into_iter().map(Turn::job));
         }
         under_way.extend(self.jobs_that_others_retry_soon()?);

@@ -237,11 +237,13 @@ mod tests {
     #[test]
     fn a_reason_follows_what_is_known_of_the_holder() {
         let queue = Queue::empty(Path::new("/nowhere/queue.db")).unwrap();
-        let [_, waiter] = [(); 2].map(|()| {
+        let enqueue = || {
             let mut job = JobSpec::command(["true"]);
             job.locks.push("x".into());
             queue.enqueue(job).unwrap()
-        });
+        };
+        enqueue();
+        let waiter = enqueue();
         queue.round(&[], &[], &Claimant::default()).unwrap();
         let reason_among = |peers: &dyn Peers| {
             let mut tx = queue.begin(crate::store::Intent::Read).unwrap();

@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::JOBS_PER_TRANSACTION;
-use crate::model::{JobId, Lane, Result, Stage};
+use crate::model::{JobId, Lane, Result, Stage, Success};
 use crate::queue::Queue;
 use crate::queue::transaction::Transaction;
-use crate::store::{Success, Tally};
+use crate::store::Tally;
 
 /// So many sources are checked in one walk through the jobs. This bounds a sweep's memory.
 const SOURCES_AT_ONCE: usize = 20_000;

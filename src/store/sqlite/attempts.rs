@@ -2,10 +2,10 @@
 
 use const_format::formatcp;
 use rusqlite::Row;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
 use super::sql::{columns, insert};
 use super::transaction::Tx;
+use super::values::Json;
 use crate::model::{Attempt, JobId, Node, Owner, Result, Running, Stage, Time, Token, Unit};
 use crate::store::working_set::Change;
 
@@ -35,7 +35,7 @@ impl Tx<'_> {
                 deadline: running.deadline,
                 stop_requested: running.stop_requested,
                 percent: running.percent,
-                units: Units(running.units.clone()),
+                units: if running.units.is_empty() { None } else { Some(Json(&running.units)) },
             }
         )?;
         Ok(())
@@ -118,6 +118,7 @@ impl Tx<'_> {
 
 fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
     let node = Node { boot: Column::boot.of(row)?, signals: Column::signals.of(row)? };
+    let units: Option<Json<Vec<Unit>>> = Column::units.of(row)?;
     Ok(Running {
         job: Column::job.of(row)?,
         attempt: Column::attempt.of(row)?,
@@ -131,31 +132,11 @@ fn read_running(row: &Row<'_>) -> rusqlite::Result<Running> {
         handler_changed: Column::handler_changed.of(row)?,
         percent: Column::percent.of(row)?,
         progress: Column::progress.of(row)?,
-        units: Column::units.of::<Units>(row)?.0,
+        units: units.map(|Json(units)| units).unwrap_or_default(),
     })
 }
 
 fn read_attempt(row: &Row<'_>) -> rusqlite::Result<Attempt> {
     let (number, outcome, exit_code, error, percent, started_at, finished_at) = row.try_into()?;
     Ok(Attempt { number, outcome, exit_code, error, percent, started_at, finished_at })
-}
-
-/// The `units` column.
-struct Units(Vec<Unit>);
-
-impl ToSql for Units {
-    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
-        if self.0.is_empty() {
-            return rusqlite::types::Null.to_sql(assign);
-        }
-        let json = serde_json::to_string(&self.0);
-        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(assign)
-    }
-}
-
-impl FromSql for Units {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let Some(json) = value.as_str_or_null()? else { return Ok(Self(Vec::new())) };
-        serde_json::from_str(json).map(Self).map_err(FromSqlError::other)
-    }
 }

@@ -154,7 +154,7 @@ impl Tx<'_> {
         let mut all = Vec::new();
         for &lane in Lane::VARIANTS {
             let mut turns = Vec::new();
-            if self.count_in([Stage::Ready, Stage::Parked], &[lane]) > 0 {
+            if self.count_in(Stage::ELIGIBLE, &[lane]) > 0 {
                 let waiters = self.wait_list(line, lane, depth)?;
                 turns.extend(waiters.iter().map(|(turn, _)| *turn));
                 all.extend(waiters);
